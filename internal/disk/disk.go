@@ -1,0 +1,142 @@
+// Package disk is the one file layer through which sessgit changes anything on
+// disk. Every write, sync and rename passes through [do], so a build with the
+// "faults" tag can fail or stop each of them in turn. Reads use package os.
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// verb names a kind of change.
+type verb string
+
+const (
+	verbOpen     verb = "open"
+	verbWrite    verb = "write"
+	verbTruncate verb = "truncate"
+	verbSync     verb = "sync"
+	verbSyncDir  verb = "syncdir"
+	verbRename   verb = "rename"
+	verbLink     verb = "link"
+	verbSymlink  verb = "symlink"
+	verbRemove   verb = "remove"
+	verbMkdir    verb = "mkdir"
+	verbChmod    verb = "chmod"
+)
+
+// change describes one change to the file system.
+type change struct {
+	verb verb
+	path string // what changes; for a rename or link, the new name
+	from string // the old name of a rename or link
+	file *File  // the open file of a write, truncate or sync
+}
+
+// Rename is [os.Rename]. It lasts once the folder is synced.
+func Rename(from, to string) error {
+	return do(change{verb: verbRename, path: to, from: from}, func() error { return os.Rename(from, to) })
+}
+
+// Link is [os.Link].
+func Link(from, to string) error {
+	return do(change{verb: verbLink, path: to, from: from}, func() error { return os.Link(from, to) })
+}
+
+// Symlink is [os.Symlink].
+func Symlink(target, path string) error {
+	return do(change{verb: verbSymlink, path: path}, func() error { return os.Symlink(target, path) })
+}
+
+// Remove is [os.Remove], except that a missing path is no error.
+func Remove(path string) error {
+	err := do(change{verb: verbRemove, path: path}, func() error { return os.Remove(path) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// RemoveAll is [os.RemoveAll].
+func RemoveAll(path string) error {
+	return do(change{verb: verbRemove, path: path}, func() error { return os.RemoveAll(path) })
+}
+
+// Mkdir is [os.Mkdir].
+func Mkdir(path string, perm fs.FileMode) error {
+	return do(change{verb: verbMkdir, path: path}, func() error { return os.Mkdir(path, perm) })
+}
+
+// Chmod is [os.Chmod].
+func Chmod(path string, mode fs.FileMode) error {
+	return do(change{verb: verbChmod, path: path}, func() error { return os.Chmod(path, mode) })
+}
+
+// EnsureDir makes dir and its missing parents, private to the user, and syncs
+// the parent of each folder that it makes.
+func EnsureDir(dir string) error {
+	if info, err := os.Stat(dir); err == nil && info.IsDir() {
+		return nil
+	}
+	parent := filepath.Dir(dir)
+	if parent != dir {
+		if err := EnsureDir(parent); err != nil {
+			return err
+		}
+	}
+	if err := Mkdir(dir, 0o700); err != nil {
+		if info, statErr := os.Stat(dir); statErr != nil || !info.IsDir() {
+			return err
+		}
+	}
+	return SyncDir(parent)
+}
+
+// SyncDir makes the names in dir last through a power cut.
+func SyncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil // Windows cannot sync a folder; NTFS journals its names.
+	}
+	return do(change{verb: verbSyncDir, path: dir}, func() error {
+		f, err := os.Open(dir)
+		if err != nil {
+			return err
+		}
+		return errors.Join(f.Sync(), f.Close())
+	})
+}
+
+// WriteFile replaces path by rename and syncs it: a crash leaves the old or the
+// new content, whole.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	if err := replace(path, data, perm, true); err != nil {
+		return err
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
+// WriteCache replaces path by rename without a sync. After a power cut the file
+// may hold anything, so its reader must be able to tell.
+func WriteCache(path string, data []byte) error {
+	return replace(path, data, 0o600, false)
+}
+
+func replace(path string, data []byte, perm fs.FileMode, sync bool) error {
+	f, err := CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".tmp", perm)
+	if err != nil {
+		return err
+	}
+	if _, err = f.Write(data); err == nil && sync {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = Remove(f.Name())
+	}
+	return err
+}
