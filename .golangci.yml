@@ -1,0 +1,93 @@
+version: "2"
+
+run:
+  # internal/disk/direct.go is the one file that these tags hide; .ci/run lints it apart.
+  build-tags: [e2e, faults]
+  allow-parallel-runners: true
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, nolintlint, revive, unconvert]
+  exclusions:
+    rules:
+      - linters: [errcheck]
+        source: '^\s*defer .*\.Close\(\)|t\.Cleanup\(.*\.Close\(\)'
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    revive:
+      rules:
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: package-comments
+    depguard:
+      # Imports point down only. From the top: cmd/sessgit, the fronts and
+      # features in internal/, session, fork, snapshot, journal,
+      # internal/workspace, repo, internal/disk. Tests may look up.
+      rules:
+        below-fronts:
+          files: ["**/session/*.go", "**/fork/*.go", "**/snapshot/*.go", "!$test"]
+          deny:
+            - &front {pkg: github.com/sessgit/sessgit/internal/agent, desc: fronts are built on sessions}
+            - {<<: *front, pkg: github.com/sessgit/sessgit/internal/acp}
+            - {<<: *front, pkg: github.com/sessgit/sessgit/internal/audit}
+            - {<<: *front, pkg: github.com/sessgit/sessgit/internal/remote}
+            - {<<: *front, pkg: github.com/sessgit/sessgit/internal/web}
+        below-session:
+          files: ["**/fork/*.go", "**/snapshot/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/sessgit/sessgit/session, desc: session is a higher layer}
+        below-fork:
+          files: ["**/snapshot/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/sessgit/sessgit/fork, desc: fork is a higher layer}
+        journal:
+          files: ["**/journal/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/sessgit/sessgit/internal/disk]
+          deny:
+            - {pkg: github.com/sessgit/sessgit, desc: journal knows nothing of git or sessions}
+        workspace:
+          files: ["**/internal/workspace/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/sessgit/sessgit/internal/disk
+            - github.com/sessgit/sessgit/internal/workspace
+            - github.com/sessgit/sessgit/repo
+          deny:
+            - {pkg: github.com/sessgit/sessgit, desc: workspace builds on repo and disk alone}
+        repo:
+          files: ["**/repo/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/sessgit/sessgit/internal/disk]
+          deny:
+            - {pkg: github.com/sessgit/sessgit, desc: repo knows nothing of sessions}
+        bottom:
+          files: ["**/internal/disk/*.go", "**/internal/testutil/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/sessgit/sessgit/internal/testutil]
+          deny:
+            - {pkg: github.com/sessgit/sessgit, desc: every layer may import this package}
+        go-git:
+          files: ["!**/repo/*.go", "!$test"]
+          list-mode: lax
+          allow: # formats of text, which touch no store
+            - github.com/go-git/go-git/v5/plumbing/format/config
+            - github.com/go-git/go-git/v5/plumbing/format/diff
+            - github.com/go-git/go-git/v5/utils/binary
+            - github.com/go-git/go-git/v5/utils/diff
+          deny:
+            - {pkg: github.com/go-git/, desc: only repo handles git's objects and files}
+        start-up:
+          files: [$all]
+          deny:
+            - &slow {pkg: github.com/alecthomas/chroma/v2/lexers, desc: its init would slow every hook}
+            - {<<: *slow, pkg: github.com/alecthomas/chroma/v2/styles}
+            - {<<: *slow, pkg: github.com/alecthomas/chroma/v2/quick}
