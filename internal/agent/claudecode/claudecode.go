@@ -1,0 +1,111 @@
+// Package claudecode adapts Claude Code.
+package claudecode
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/google/uuid"
+
+	"github.com/sessgit/sessgit/internal/agent"
+)
+
+// Adapter implements [agent.Adapter].
+type Adapter struct{}
+
+// Name implements [agent.Adapter].
+func (Adapter) Name() string { return "claude-code" }
+
+func home(env agent.Env) string { return env.Dir("CLAUDE_CONFIG_DIR", ".claude") }
+
+// Installed implements [agent.Adapter].
+func (Adapter) Installed(env agent.Env) bool { return env.Has("claude", home(env)) }
+
+// Detect implements [agent.Adapter].
+func (Adapter) Detect(r agent.Object) bool {
+	return r.Has("type") && (r.Has("uuid") || r.Has("leafUuid") || r.Has("sessionId"))
+}
+
+const longestFolder = 200
+
+// folderName is Claude Code's name for the folder of a project's transcripts. It
+// works on UTF-16 units and 32-bit integers, as JavaScript does.
+func folderName(dir string) string {
+	var name []byte
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(dir)) {
+		hash = hash*31 + int32(unit)
+		if agent.IsAlphanumeric(rune(unit)) {
+			name = append(name, byte(unit))
+		} else {
+			name = append(name, '-')
+		}
+	}
+	if len(name) <= longestFolder {
+		return string(name)
+	}
+	return string(name[:longestFolder]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+}
+
+// Find implements [agent.Adapter].
+func (a Adapter) Find(env agent.Env, dir string) ([]string, error) {
+	dir = agent.RealPath(dir)
+	own := folderName(dir)
+	folders, err := agent.List(filepath.Join(home(env), "projects"), own[:min(len(own), longestFolder)]+"*")
+	var paths []string
+	for _, folder := range folders {
+		files, listErr := agent.List(folder, "*.jsonl")
+		paths, err = append(paths, files...), errors.Join(err, listErr)
+	}
+	return agent.Select(paths, a.Open, func(path string, h agent.Header) bool {
+		// Different folders can share a name, and a copied session keeps its old folder.
+		copied := filepath.Base(filepath.Dir(path)) == own && folderName(h.Dir) != own
+		return copied || agent.Within(dir, h.Dir)
+	}), err
+}
+
+// Open implements [agent.Adapter].
+func (Adapter) Open(path string) (*agent.Transcript, error) {
+	t, err := agent.OpenFile(path)
+	if err != nil {
+		return nil, err
+	}
+	stem := strings.TrimSuffix(filepath.Base(path), ".jsonl")
+	subagent := false
+	for r := range t.Head() {
+		t.NativeID = cmp.Or(r.Str("sessionId"), t.NativeID)
+		if r.Has("uuid") {
+			t.Dir, t.Started = r.Str("cwd"), r.Time("timestamp")
+			t.ForkedFrom = r.Get("forkedFrom").Get("sessionId").Str
+			if subagent = r.Get("isSidechain").Bool() || inSubagents(path); subagent {
+				t.Parent, t.NativeID = t.NativeID, cmp.Or(r.Str("agentId"), strings.TrimPrefix(stem, "agent-"))
+			}
+			break
+		}
+	}
+	switch {
+	case subagent && inSubagents(path):
+		t.Parent = owner(filepath.Dir(filepath.Dir(path)), t.Parent)
+	case !subagent:
+		t.NativeID = owner(stem, t.NativeID)
+		t.SubagentsDir = filepath.Join(filepath.Dir(path), stem, "subagents")
+	}
+	t.Translate = translator{subagent: subagent}.translate
+	return t, nil
+}
+
+func inSubagents(path string) bool { return filepath.Base(filepath.Dir(path)) == "subagents" }
+
+// owner is a session's id. Claude Code goes by the file's name, since copied
+// records keep their old id; a file under another kind of name was renamed.
+func owner(path, recorded string) string {
+	name := filepath.Base(path)
+	if uuid.Validate(name) == nil {
+		return name
+	}
+	return cmp.Or(recorded, name)
+}

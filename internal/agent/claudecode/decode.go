@@ -1,0 +1,230 @@
+package claudecode
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/journal"
+)
+
+// translator reads records that are linked by uuid and parentUuid. In the
+// cursor's state, Last is the previous record; Recent has checksums of this
+// turn's records that made no entry; Pending and Number are the first kept record
+// and the token count of a compaction whose summary is still to come; and Flag
+// says that the user chose the title.
+type translator struct{ subagent bool }
+
+const maxRecent = 16
+
+func (t translator) translate(d *agent.Decoder, r agent.Object) {
+	switch kind := r.Str("type"); {
+	case kind == "custom-title":
+		d.State.Flag = true
+		d.SetTitle(r.Str("customTitle"))
+	case kind == "ai-title" && !d.State.Flag:
+		d.SetTitle(r.Str("aiTitle"))
+	case r.Has("uuid") || kind == "user" || kind == "assistant":
+		t.linked(d, r)
+	}
+}
+
+func (t translator) linked(d *agent.Decoder, r agent.Object) {
+	id := cmp.Or(r.Str("uuid"), "record-"+strconv.Itoa(d.Records))
+	kind, message := r.Str("type"), agent.Fields(r.Get("message"))
+	d.Inherited = r.Get("forkedFrom").IsObject()
+	if r.Get("isSidechain").Bool() && !t.subagent {
+		// Early versions wrote subagents into the main file. Only their tokens count here.
+		d.Usage(id, usage(d, id, r, message))
+		return
+	}
+	switch kind {
+	case "user":
+		user(d, id, r, message)
+	case "assistant":
+		link(d, id, r, false)
+		assistant(d, id, r, message)
+	default:
+		link(d, id, r, true)
+		bookkeeping(d, id, r)
+	}
+	if d.State.Last = id; d.Leaf != id {
+		d.State.Recent = agent.Push(d.State.Recent, short(id), maxRecent)
+	}
+	d.Keep()
+}
+
+func short(id string) string { return strconv.FormatUint(uint64(agent.Checksum(id)), 36) }
+
+// link follows a record's parent. A step back is the user's rewind if the record
+// can open a turn. Otherwise it only shows how parallel tool calls were filed.
+func link(d *agent.Decoder, id string, r agent.Object, canRewind bool) {
+	parent, kind := r.Str("parentUuid"), r.Str("type")
+	if parent == d.State.Last || !r.Has("parentUuid") || r.Has("logicalParentUuid") || r.Str("subtype") == "compact_boundary" {
+		return
+	}
+	if kind == "user" || kind == "assistant" {
+		if !d.Fresh(id) {
+			return
+		}
+	} else if len(d.Calls) > 0 || d.Status == journal.Incomplete {
+		canRewind = false
+	}
+	switch {
+	case slices.Contains(d.State.Recent, short(parent)):
+	case parent != "" && !d.Taken(parent):
+		d.Gap(parent)
+	case canRewind && parent != d.Leaf && (parent != "" || kind == "user"):
+		d.Rewind(parent)
+	}
+}
+
+func user(d *agent.Decoder, id string, r, message agent.Object) {
+	m, results := content(message.Get("content"))
+	m.Role = journal.User
+	link(d, id, r, len(results) == 0)
+	switch {
+	case len(results) > 0:
+		toolResults(d, id, r, results)
+		if m.Text != "" || len(m.Parts) > 0 {
+			m.Hidden = true
+			d.Message(id+"-text", m)
+		}
+	case r.Get("isCompactSummary").Bool():
+		compaction(d, id, m.Text)
+	case isPrompt(r, m.Text):
+		// A rewind to before this prompt will name its parent, which may have made no entry.
+		m.InputID, d.State.Recent = r.Str("promptId"), nil
+		d.Prompt(id, r.Str("parentUuid"), m)
+	default:
+		m.Hidden = true
+		if parent := r.Str("parentUuid"); parent != "" && d.Status != journal.Incomplete && !d.Taken(id) {
+			d.Anchor(parent)
+		}
+		d.Message(id, m)
+	}
+	if agent.HasAnyPrefix(m.Text, "[Request interrupted") {
+		d.SetStatus(journal.Interrupted, "")
+	}
+}
+
+func isPrompt(r agent.Object, text string) bool {
+	if r.Get("isMeta").Bool() || agent.HasAnyPrefix(text, "[Request interrupted", "<task-notification>", "<local-command-") {
+		return false
+	}
+	if origin := r.Get("origin").Get("kind").Str; origin != "" {
+		return origin == "human"
+	}
+	return r.Str("promptSource") == "sdk" || !agent.HasAnyPrefix(text, "<command-name>", "<bash-")
+}
+
+func toolResults(d *agent.Decoder, id string, r agent.Object, results []journal.Message) {
+	for i, result := range results {
+		if i == 0 {
+			d.Message(id, result)
+		} else {
+			d.Message(fmt.Sprintf("%s-%d", id, i), result)
+		}
+	}
+	if subagent := r.Get("toolUseResult").Get("agentId").Str; subagent != "" {
+		d.Subagent(results[0].ToolCallID, subagent)
+	}
+}
+
+func compaction(d *agent.Decoder, id, summary string) {
+	e := journal.Entry{Type: journal.TypeCompaction, Summary: summary, TokensBefore: d.State.Number}
+	if d.State.Pending != "" && d.Taken(d.State.Pending) {
+		e.FirstKeptEntryID = d.State.Pending
+	}
+	d.State.Pending, d.State.Number = "", 0
+	d.Add(id, e)
+}
+
+func assistant(d *agent.Decoder, id string, r, message agent.Object) {
+	m, _ := content(message.Get("content"))
+	m.Role, m.Model, m.StopReason = journal.Assistant, message.Str("model"), message.Str("stop_reason")
+	if m.Model == "<synthetic>" {
+		// Claude Code wrote this itself: an API error, or filler on resume.
+		if r.Get("isApiErrorMessage").Bool() {
+			d.SetStatus(journal.Failed, m.Text)
+		}
+		return
+	}
+	m.Usage = usage(d, id, r, message)
+	d.Message(id, m)
+	if len(m.ToolCalls) > 0 || m.StopReason == "tool_use" || m.StopReason == "pause_turn" {
+		d.SetStatus(journal.Incomplete, "")
+	} else if m.Text != "" || m.StopReason != "" && m.ThinkingText == "" {
+		d.SetStatus(journal.Completed, "")
+	}
+}
+
+// usage counts a response once, though each of its blocks has a record that repeats the tokens so far.
+func usage(d *agent.Decoder, id string, r, message agent.Object) *journal.Usage {
+	u := agent.Fields(message.Get("usage"))
+	if len(u) == 0 {
+		return nil
+	}
+	return d.Delta(cmp.Or(message.Str("id"), r.Str("requestId"), id), journal.Usage{
+		Input:      u.Count("input_tokens"),
+		Output:     u.Count("output_tokens"),
+		CacheRead:  u.Count("cache_read_input_tokens"),
+		CacheWrite: u.Count("cache_creation_input_tokens"),
+		Reasoning:  u.Get("output_tokens_details").Get("thinking_tokens").Int(),
+	})
+}
+
+func bookkeeping(d *agent.Decoder, id string, r agent.Object) {
+	if r.Str("subtype") == "compact_boundary" {
+		facts := r.Get("compactMetadata")
+		d.State.Pending, d.State.Number = facts.Get("preservedSegment.headUuid").Str, max(facts.Get("preTokens").Int(), 0)
+	}
+	if attachment := r.Get("attachment"); attachment.Get("type").Str == "queued_command" {
+		m, _ := content(attachment.Get("prompt"))
+		if m.Role, m.Hidden = journal.User, agent.HasAnyPrefix(m.Text, "<task-notification>"); !m.Hidden {
+			m.InputID = id
+		}
+		d.Message(id, m)
+	}
+}
+
+// content reads a string or a list of blocks. Tool results are messages of their own.
+func content(v gjson.Result) (m journal.Message, results []journal.Message) {
+	if !v.IsArray() {
+		return journal.Message{Text: v.Str}, nil
+	}
+	v.ForEach(func(_, value gjson.Result) bool {
+		switch block := agent.Fields(value); block.Str("type") {
+		case "text":
+			m.Text = agent.JoinText(m.Text, block.Str("text"))
+		case "thinking":
+			m.ThinkingText = agent.JoinText(m.ThinkingText, block.Str("thinking"))
+		case "tool_use":
+			m.ToolCalls = append(m.ToolCalls, journal.ToolCall{ID: block.Str("id"), Name: block.Str("name"), Arguments: block.Get("input").Raw})
+		case "tool_result":
+			result, _ := content(block.Get("content"))
+			results = append(results, journal.Message{
+				Role: journal.ToolResult, Text: result.Text, Parts: result.Parts,
+				ToolCallID: block.Str("tool_use_id"), IsError: block.Get("is_error").Bool(),
+			})
+		case "image", "document":
+			m.Parts = append(m.Parts, part(block.Str("type"), agent.Fields(block.Get("source"))))
+		}
+		return true
+	})
+	return m, results
+}
+
+func part(kind string, source agent.Object) journal.Part {
+	p := journal.Part{Type: kind, MediaType: source.Str("media_type"), URI: source.Str("url")}
+	if source.Str("type") == "text" {
+		p.Text = source.Str("data")
+	} else {
+		p.Data = source.Str("data")
+	}
+	return p
+}

@@ -1,0 +1,116 @@
+package claudecode
+
+import (
+	"encoding/json"
+	"io"
+	"path/filepath"
+
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/journal"
+)
+
+func (a Adapter) save(to agent.Target, d *agent.Draft, fill func()) (agent.Written, error) {
+	path := filepath.Join(home(to.Env), "projects", folderName(d.Dir), d.ID+".jsonl")
+	return d.Save(a, path, fill, "claude", "--resume", d.ID)
+}
+
+// WritePrefix implements [agent.Adapter]. It keeps the conversation and the
+// title. The other records tell of queued prompts, or tie the session to the
+// files and worktree of its old folder.
+func (a Adapter) WritePrefix(to agent.Target, prefix io.Reader) (agent.Written, error) {
+	d := to.NewDraft()
+	id, dir := agent.Quote(d.ID), agent.Quote(d.Dir)
+	w, err := a.save(to, d, func() {
+		d.Copy(prefix, agent.Lines, func(record string) string {
+			switch gjson.Get(record, "type").Str {
+			case "custom-title", "ai-title", "summary", "content-replacement":
+			default:
+				if !gjson.Get(record, "uuid").Exists() {
+					return ""
+				}
+			}
+			return agent.Replace(agent.Replace(record, "sessionId", id), "cwd", dir)
+		})
+	})
+	w.Notes = []string{"Claude Code's own file checkpoints and its subagents' transcripts do not carry over."}
+	return w, err
+}
+
+type record struct {
+	Type       string  `json:"type"`
+	UUID       string  `json:"uuid"`
+	ParentUUID *string `json:"parentUuid"`
+	Sidechain  bool    `json:"isSidechain"`
+	Meta       bool    `json:"isMeta,omitempty"`
+	SessionID  string  `json:"sessionId"`
+	Cwd        string  `json:"cwd"`
+	Timestamp  string  `json:"timestamp"`
+	Message    message `json:"message"`
+}
+
+type message struct {
+	ID      string  `json:"id,omitempty"`
+	Role    string  `json:"role"`
+	Content []block `json:"content"`
+}
+
+type block struct {
+	Type      string          `json:"type"`
+	Text      string          `json:"text,omitempty"`
+	Source    *source         `json:"source,omitempty"`
+	ID        string          `json:"id,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Input     json.RawMessage `json:"input,omitempty"`
+	ToolUseID string          `json:"tool_use_id,omitempty"`
+	Content   []block         `json:"content,omitempty"`
+	IsError   bool            `json:"is_error,omitempty"`
+}
+
+type source struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      string `json:"data"`
+}
+
+// WriteContext implements [agent.Adapter].
+func (a Adapter) WriteContext(to agent.Target, c journal.Context) (agent.Written, error) {
+	messages, notes := agent.Portable(c)
+	d := to.NewDraft()
+	w, err := a.save(to, d, func() {
+		var parent *string
+		for _, m := range messages {
+			r := record{UUID: uuid.NewString(), ParentUUID: parent, SessionID: d.ID, Cwd: d.Dir, Timestamp: d.Timestamp()}
+			r.Message = message{Role: "user", Content: blocks(m)}
+			switch m.Role {
+			case journal.Assistant:
+				// Claude Code joins the responses that share an id, a missing one too.
+				r.Message.Role, r.Message.ID = "assistant", "msg_"+r.UUID
+			case journal.ToolResult:
+				r.Message.Content = []block{{Type: "tool_result", ToolUseID: m.ToolCallID, Content: r.Message.Content, IsError: m.IsError}}
+			default:
+				r.Meta = m.Hidden
+			}
+			r.Type, parent = r.Message.Role, &r.UUID
+			agent.Encode(d, r)
+		}
+	})
+	w.Notes = notes
+	return w, err
+}
+
+func blocks(m journal.Message) []block {
+	var list []block
+	if m.Text != "" {
+		list = append(list, block{Type: "text", Text: m.Text})
+	}
+	for _, image := range m.Parts {
+		list = append(list, block{Type: "image", Source: &source{"base64", image.MediaType, image.Data}})
+	}
+	for _, call := range m.ToolCalls {
+		list = append(list, block{Type: "tool_use", ID: call.ID, Name: call.Name, Input: json.RawMessage(call.Arguments)})
+	}
+	return list
+}

@@ -1,0 +1,212 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"hash/maphash"
+	"slices"
+
+	"github.com/sessgit/sessgit/journal"
+)
+
+const (
+	maxOpenCalls = 128
+	maxCounts    = 3
+	maxError     = 500
+)
+
+// Decoder is what an adapter reports a record's meaning to.
+//
+// Copies of its cursor are handed out, so the slices in it are never changed in
+// place: see [Push].
+type Decoder struct {
+	Cursor
+	Record    Record
+	Inherited bool // for this record's items; see [Item]
+
+	items  []Item
+	fields Object
+	taken  func(id string) bool
+	given  map[uint64]struct{}
+	seed   maphash.Seed
+}
+
+// Push returns a new list that ends in v and has at most limit elements.
+func Push[T any](list []T, v T, limit int) []T {
+	return append(slices.Clip(list[max(len(list)+1-limit, 0):]), v)
+}
+
+// Checksum tells whether a text changed without keeping it.
+func Checksum(text string) uint32 { return crc32.ChecksumIEEE([]byte(text)) }
+
+func (d *Decoder) emit(item Item) {
+	item.Line, item.Offset = d.Record.Start.Lines+1, d.Record.Start.Offset
+	item.At, item.Inherited = d.At, d.Inherited
+	d.items = append(d.items, item)
+}
+
+// Taken reports whether the session has the entry, or is about to get it.
+func (d *Decoder) Taken(id string) bool {
+	if _, ok := d.given[maphash.String(d.seed, id)]; ok {
+		return true
+	}
+	return d.taken != nil && d.taken(id)
+}
+
+// Fresh reports whether the entry is new. After one that is not, and until the
+// next that is, the transcript is repeating itself and reports nothing else either.
+func (d *Decoder) Fresh(id string) bool {
+	d.Replaying = d.Taken(id)
+	return !d.Replaying
+}
+
+// Keep makes the record the last of the latest turn's native bytes.
+func (d *Decoder) Keep() { d.Cut = d.Record.End.Offset }
+
+// Add hangs an entry under the leaf, or under its ParentID if it has one, unless it is taken.
+func (d *Decoder) Add(id string, e journal.Entry) {
+	e.ID, e.At, e.Follow = id, d.At, e.ParentID == ""
+	if err := e.Validate(); err != nil {
+		d.Problemf("%v: the record is left out of the conversation", err)
+		return
+	}
+	if e.InTree() {
+		d.Leaf = id
+	}
+	if d.Fresh(id) {
+		d.given[maphash.String(d.seed, id)] = struct{}{}
+		d.emit(Item{Kind: Entry, Entry: e})
+	}
+}
+
+// Message adds a message, and gives a tool result the name of its call.
+func (d *Decoder) Message(id string, m journal.Message) { d.MessageUnder("", id, m) }
+
+// MessageUnder is [Decoder.Message] under the given entry in place of the leaf.
+func (d *Decoder) MessageUnder(parent, id string, m journal.Message) {
+	for i := range m.ToolCalls {
+		call := &m.ToolCalls[i]
+		call.ID = cmp.Or(call.ID, fmt.Sprintf("%s-call-%d", id, i))
+		call.Name = cmp.Or(call.Name, "unknown")
+		call.Arguments = cmp.Or(call.Arguments, "{}")
+		if !d.Waiting(call.ID) {
+			d.Calls = Push(d.Calls, Call{call.ID, call.Name}, maxOpenCalls)
+		}
+	}
+	if m.Role == journal.ToolResult {
+		m.ToolCallID = cmp.Or(m.ToolCallID, id)
+		m.Name = cmp.Or(d.answer(m.ToolCallID), m.Name, "unknown")
+	}
+	if m.Role == journal.Assistant {
+		m.Model = cmp.Or(m.Model, d.Model)
+	}
+	d.Add(id, journal.Entry{Type: journal.TypeMessage, ParentID: parent, Message: &m})
+}
+
+// Waiting reports whether a tool call of the latest turn has no result yet.
+func (d *Decoder) Waiting(callID string) bool {
+	return slices.ContainsFunc(d.Calls, func(c Call) bool { return c.ID == callID })
+}
+
+func (d *Decoder) answer(callID string) (name string) {
+	for i, call := range d.Calls {
+		if call.ID == callID {
+			d.Calls = slices.Concat(d.Calls[:i], d.Calls[i+1:])
+			return call.Name
+		}
+	}
+	return ""
+}
+
+// Prompt starts a turn with a user message. If anchor is not empty, a bare entry
+// of that id comes first, for a later rewind to name.
+func (d *Decoder) Prompt(id, anchor string, m journal.Message) {
+	m.Role, m.InputID = journal.User, cmp.Or(m.InputID, id)
+	d.Calls, d.Status = nil, journal.Incomplete
+	if d.Fresh(id) {
+		d.emit(Item{Kind: TurnStart, Cut: d.Cut, ID: m.InputID, Text: m.Text})
+		if anchor != "" {
+			d.Anchor(anchor)
+		}
+	}
+	d.Message(id, m)
+}
+
+// Anchor adds an entry that only marks a place in the conversation.
+func (d *Decoder) Anchor(id string) {
+	if !d.Taken(id) {
+		d.Add(id, journal.Entry{Type: journal.TypeCustom, CustomType: "anchor"})
+	}
+}
+
+// Rewind moves the leaf to a taken entry, or with an empty id to before the first.
+func (d *Decoder) Rewind(id string) {
+	d.Leaf, d.Calls = id, nil
+	if !d.Replaying {
+		d.emit(Item{Kind: Rewind, Cut: d.Cut, ID: id})
+	}
+}
+
+// Delta takes the tokens that a response has used so far, and returns those not
+// yet given: nil if there are none.
+func (d *Decoder) Delta(responseID string, u journal.Usage) *journal.Usage {
+	var old journal.Usage
+	if i := slices.IndexFunc(d.Counts, func(c Count) bool { return c.ID == responseID }); i >= 0 {
+		old = d.Counts[i].Usage
+		d.Counts = slices.Concat(d.Counts[:i], d.Counts[i+1:])
+	}
+	now := journal.Usage{
+		Input: max(u.Input, old.Input), Output: max(u.Output, old.Output), Reasoning: max(u.Reasoning, old.Reasoning),
+		CacheRead: max(u.CacheRead, old.CacheRead), CacheWrite: max(u.CacheWrite, old.CacheWrite), Cost: max(u.Cost, old.Cost),
+	}
+	d.Counts = Push(d.Counts, Count{responseID, now}, maxCounts)
+	if delta := now.Sub(old); !delta.IsZero() {
+		return &delta
+	}
+	return nil
+}
+
+// Usage adds tokens that belong to no message.
+func (d *Decoder) Usage(id string, u *journal.Usage) {
+	if u != nil && !u.IsZero() {
+		d.Add(id, journal.Entry{Type: journal.TypeUsage, Usage: u})
+	}
+}
+
+// SetStatus reports how the latest turn stands, if that has changed.
+func (d *Decoder) SetStatus(status journal.Status, cause string) {
+	if d.Status == "" || d.Status == status {
+		return
+	}
+	if d.Status = status; !d.Replaying {
+		d.emit(Item{Kind: Status, Status: status, Text: fmt.Sprintf("%.*s", maxError, cause)})
+	}
+}
+
+// SetTitle reports the session's title, if it has changed.
+func (d *Decoder) SetTitle(title string) {
+	if title = journal.Title(title); title != "" && Checksum(title) != d.Title {
+		d.Title = Checksum(title)
+		d.emit(Item{Kind: Title, Text: title})
+	}
+}
+
+// Subagent reports that a tool call ran a subagent.
+func (d *Decoder) Subagent(callID, nativeID string) {
+	if !d.Replaying {
+		d.emit(Item{Kind: Subagent, ID: callID, Text: nativeID})
+	}
+}
+
+// Problemf reports what is wrong with the record.
+func (d *Decoder) Problemf(format string, args ...any) {
+	d.emit(Item{Kind: Problem, Text: fmt.Sprintf(format, args...)})
+}
+
+// Gap reports a link to a record that the transcript does not hold.
+func (d *Decoder) Gap(parent string) {
+	if !d.Replaying {
+		d.Problemf("the parent record %.80q is unknown: the conversation goes on from the record before", parent)
+	}
+}

@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/sessgit/sessgit/journal"
+)
+
+// HookLimit is how long an agent is told to wait for a hook, where it lets us choose.
+const HookLimit = 30 * time.Second
+
+// EventKind says why a hook ran.
+type EventKind string
+
+// The kinds of event. No agent fires them all reliably: an interrupted or failed
+// turn may have no TurnEnd, and a SessionEnd may come alone or several times.
+const (
+	SessionStart EventKind = "session_start"
+	Prompt       EventKind = "prompt" // the transcript does not hold the prompt yet
+	AfterTool    EventKind = "after_tool"
+	TurnEnd      EventKind = "turn_end"
+	SubagentEnd  EventKind = "subagent_end"
+	SessionEnd   EventKind = "session_end"
+	Other        EventKind = "other" // only a chance to catch up with the transcript
+)
+
+// Event is one run of a hook.
+type Event struct {
+	Kind       EventKind
+	Name       string        // the agent's own name for the event
+	NativeID   string        // the agent's id for the session; never empty
+	Transcript string        // may not exist yet; empty when the agent gave none that can be trusted
+	Dir        string        // the project folder, or failing that the agent's current one
+	Limit      time.Duration // the agent kills the hook after this long
+	Reason     string        // why a session starts or ends, in the agent's words
+
+	Prompt string // Prompt
+	// PromptID is the same for every event of a turn, if the agent has such ids. A
+	// Prompt that repeats the open turn's id steers that turn and starts none.
+	PromptID string
+	// Injected marks a Prompt that the agent sent itself, such as a background task's
+	// notice. It reopens the last turn, and another TurnEnd follows.
+	Injected bool
+
+	Tool string // AfterTool
+
+	// Reply is the closing reply of a TurnEnd or SubagentEnd. With AwaitReply the
+	// transcript may lack it for a moment: poll briefly until the last [Status]
+	// item says completed.
+	Reply      string
+	AwaitReply bool
+	Status     journal.Status // TurnEnd; a failed or interrupted [Status] item overrides completed
+	Error      string         // TurnEnd
+	Background bool           // TurnEnd: work goes on that may still change files
+
+	Subagent           string // AfterTool inside a subagent, and SubagentEnd: its native id
+	SubagentTranscript string // SubagentEnd
+}
+
+// ParseEvent reads the fields that all agents' payloads share, and returns the
+// payload for the adapter to read the rest.
+func ParseEvent(name string, payload []byte, kindOf func(event string) EventKind) (Event, Object, error) {
+	text := strings.TrimPrefix(string(payload), byteOrderMark)
+	if !isObject(strings.TrimSpace(text)) {
+		return Event{}, nil, fmt.Errorf("the %s hook's input is not a JSON object: this command is for the agent to run, see sessgit enable", name)
+	}
+	p := Fields(gjson.Parse(text))
+	e := Event{
+		Name:       p.Str("hook_event_name"),
+		NativeID:   p.Str("session_id"),
+		Transcript: p.Str("transcript_path"),
+		Dir:        p.Str("cwd"),
+		Limit:      HookLimit,
+		Reason:     p.Str("source") + p.Str("reason"),
+		Prompt:     p.Str("prompt"),
+		Tool:       p.Str("tool_name"),
+	}
+	if e.Name == "" || e.NativeID == "" {
+		return Event{}, nil, fmt.Errorf("the %s hook's input lacks hook_event_name or session_id: check that this is the agent that runs it", name)
+	}
+	if e.Kind = kindOf(e.Name); e.Kind == TurnEnd {
+		e.Status = journal.Completed
+	}
+	return e, p, nil
+}

@@ -1,0 +1,167 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sessgit/sessgit/internal/disk"
+)
+
+// Warning is what the agent's user sees when a hook fails.
+const Warning = "sessgit could not record this step: run sessgit status"
+
+// Hooks is sessgit's place in one settings file of an agent.
+type Hooks struct {
+	Path string
+	// Approval is what the user must still do before the agent runs the hooks, if anything.
+	Approval string
+	// Root is the folder above Path that is never removed, however empty.
+	Root   string
+	Editor Editor
+}
+
+// Editor puts hooks into the text of a file and takes them out again. A nil text
+// stands for no file.
+type Editor interface {
+	// Add adds or updates the hooks. It stores keep with them when they are new.
+	Add(text []byte, program string, keep Keep) ([]byte, error)
+	// Remove returns the text without the hooks, and what Add stored.
+	Remove(text []byte) ([]byte, Keep, error)
+	// Has reports whether all the hooks are there.
+	Has(text []byte) (bool, error)
+}
+
+// Keep names the things that were there, but empty, before the hooks came.
+// Removal takes away whatever it leaves empty, except these. They are noted in
+// the hooks themselves, so removal needs no other record.
+type Keep []string
+
+const keepLabel = "keep:"
+
+// Comment is the note as it follows a comment sign.
+func (k Keep) Comment() string { return keepLabel + strings.Join(k, ",") }
+
+// ParseKeep reads the note that ends a line.
+func ParseKeep(line string) Keep {
+	i := strings.LastIndex(line, " "+keepLabel)
+	if i < 0 || strings.Contains(line[i:], "'") {
+		return nil
+	}
+	return strings.Split(strings.TrimSpace(line[i+1+len(keepLabel):]), ",")
+}
+
+func folderMark(depth int) string { return "folder" + strconv.Itoa(depth) }
+
+// Installed reports whether all the hooks are in the file.
+func (h Hooks) Installed() (bool, error) {
+	text, _, err := h.read()
+	if err != nil {
+		return false, err
+	}
+	ok, err := h.Editor.Has(text)
+	return ok, h.explain(err)
+}
+
+// Install makes the agent run program, or if that is gone the sessgit on the
+// PATH. It reports whether the file changed.
+func (h Hooks) Install(program string) (changed bool, err error) {
+	old, mode, err := h.read()
+	if err != nil {
+		return false, err
+	}
+	text, err := h.Editor.Add(old, program, h.emptyFolder())
+	if err != nil || slices.Equal(old, text) {
+		return false, h.explain(err)
+	}
+	if err := disk.EnsureDir(filepath.Dir(h.Path)); err != nil {
+		return false, err
+	}
+	return true, h.write(text, mode)
+}
+
+// Remove takes the hooks out, with the file and folders that were made for them.
+// It reports whether there were any.
+func (h Hooks) Remove() (changed bool, err error) {
+	old, mode, err := h.read()
+	if err != nil || old == nil {
+		return false, err
+	}
+	text, keep, err := h.Editor.Remove(old)
+	if err != nil || text != nil && slices.Equal(old, text) {
+		return false, h.explain(err)
+	}
+	if text != nil {
+		return true, h.write(text, mode)
+	}
+	if err := disk.Remove(h.Path); err != nil {
+		return false, err
+	}
+	for depth, dir := range h.folders() {
+		info, err := os.Lstat(dir)
+		if err != nil || !info.IsDir() || slices.Contains(keep, folderMark(depth)) || disk.Remove(dir) != nil {
+			break // it is not ours, or it holds something else
+		}
+	}
+	return true, nil
+}
+
+// folders lists those between the file and the root, deepest first.
+func (h Hooks) folders() []string {
+	var dirs []string
+	root := filepath.Clean(h.Root)
+	for dir := filepath.Dir(h.Path); dir != root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
+
+func (h Hooks) emptyFolder() Keep {
+	for depth, dir := range h.folders() {
+		if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
+			return Keep{folderMark(depth)}
+		}
+	}
+	return nil
+}
+
+func (h Hooks) read() ([]byte, fs.FileMode, error) {
+	info, err := os.Stat(h.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, 0o644, nil
+	case err != nil:
+		return nil, 0, err
+	case !info.Mode().IsRegular():
+		return nil, 0, fmt.Errorf("%s is not a regular file: move it away and try again", h.Path)
+	}
+	text, err := os.ReadFile(h.Path)
+	return append([]byte{}, text...), info.Mode().Perm(), err
+}
+
+// write goes through a symlink, so that a file kept with the user's dotfiles stays there.
+func (h Hooks) write(text []byte, mode fs.FileMode) error {
+	path, err := filepath.EvalSymlinks(h.Path)
+	if err != nil {
+		if _, err := os.Lstat(h.Path); err == nil {
+			return fmt.Errorf("%s is a link to a missing file: create that file or remove the link", h.Path)
+		}
+		return disk.WriteFile(h.Path, text, mode)
+	}
+	if err := disk.WriteFile(path, text, mode); err != nil {
+		return err
+	}
+	return disk.Chmod(path, mode) // the umask may have narrowed it
+}
+
+func (h Hooks) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w: correct the file and try again", h.Path, err)
+}

@@ -1,0 +1,59 @@
+// Package registry lists the agents that sessgit knows.
+package registry
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/agent/claudecode"
+)
+
+// ErrUnknown says that no adapter has the name, or reads the file.
+var ErrUnknown = errors.New("unknown agent")
+
+// All lists the adapters.
+func All() []agent.Adapter {
+	return []agent.Adapter{
+		claudecode.Adapter{},
+	}
+}
+
+// Names lists the adapters' names.
+func Names() []string {
+	var names []string
+	for _, a := range All() {
+		names = append(names, a.Name())
+	}
+	return names
+}
+
+// ByName finds an adapter, in any letter case.
+func ByName(name string) (agent.Adapter, error) {
+	for _, a := range All() {
+		if strings.EqualFold(a.Name(), name) {
+			return a, nil
+		}
+	}
+	return nil, fmt.Errorf("%w %q: use one of %s", ErrUnknown, name, strings.Join(Names(), ", "))
+}
+
+// Detect finds the adapter whose format a file is in.
+func Detect(path string) (agent.Adapter, error) {
+	t, err := agent.OpenFile(path)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	for _, split := range []agent.Splitter{agent.SingleJSON, agent.Lines} {
+		for record := range agent.Head(t.Section(0, t.Size), split) {
+			for _, a := range All() {
+				if a.Detect(record) {
+					return a, nil
+				}
+			}
+		}
+	}
+	return nil, fmt.Errorf("%s: line 1: written by an %w: name a transcript of %s", path, ErrUnknown, strings.Join(Names(), ", "))
+}

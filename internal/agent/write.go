@@ -1,0 +1,134 @@
+package agent
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/sessgit/sessgit/internal/disk"
+)
+
+// ErrEmpty says that there is no conversation to write. No agent resumes an empty
+// session: start it afresh.
+var ErrEmpty = errors.New("there is no conversation to continue")
+
+// Target says where a new native session is to go on.
+type Target struct {
+	Env Env
+	Dir string // the folder that the agent will run in
+}
+
+// Written is a new native session.
+type Written struct {
+	NativeID string
+	Path     string
+	Argv     []string // continues the session, when run in the target folder
+	Notes    []string // what does not carry over, a sentence each
+	// Cursor stands at the end of the file. Recording goes on from it, so that the
+	// history is not journalled twice.
+	Cursor Cursor
+}
+
+// Draft is a native session that is being written. Its first error sticks.
+type Draft struct {
+	ID  string    // a new UUID
+	Dir string    // the real path of the target folder
+	Now time.Time // in UTC
+
+	out *bufio.Writer
+	err error
+}
+
+// NewDraft chooses the id of a new session.
+func (t Target) NewDraft() *Draft {
+	return &Draft{ID: uuid.NewString(), Dir: RealPath(t.Dir), Now: time.Now().UTC()}
+}
+
+// Timestamp is the draft's time as JavaScript writes it, which all the agents read.
+func (d *Draft) Timestamp() string { return d.Now.Format("2006-01-02T15:04:05.000Z") }
+
+// Line writes one record that is JSON already.
+func (d *Draft) Line(record string) {
+	_, _ = d.out.WriteString(record) // Flush returns the error
+	_ = d.out.WriteByte('\n')
+}
+
+// Encode writes one record.
+func Encode[T any](d *Draft, record T) {
+	enc := json.NewEncoder(d.out)
+	enc.SetEscapeHTML(false)
+	if d.err == nil {
+		d.err = enc.Encode(record)
+	}
+}
+
+// Copy writes the readable records of a prefix as edit returns them. An empty
+// result drops the record.
+func (d *Draft) Copy(prefix io.Reader, split Splitter, edit func(record string) string) {
+	for record, err := range split(prefix, Position{}) {
+		if err != nil {
+			d.err = err
+			return
+		}
+		if record.JSON == "" {
+			continue
+		}
+		if line := edit(record.JSON); line != "" {
+			d.Line(line)
+		}
+	}
+}
+
+// Save writes the session with fill, and reads it back for the cursor. The file
+// appears whole or not at all; as its name holds the new id, it replaces none.
+func (d *Draft) Save(a Adapter, path string, fill func(), argv ...string) (Written, error) {
+	w := Written{NativeID: d.ID, Path: path, Argv: argv}
+	dir := filepath.Dir(path)
+	if err := disk.EnsureDir(dir); err != nil {
+		return Written{}, fmt.Errorf("make the folder of the %s session: %w", a.Name(), err)
+	}
+	file, err := disk.CreateTemp(dir, ".sessgit-", 0o600)
+	if err != nil {
+		return Written{}, fmt.Errorf("write the %s session: %w", a.Name(), err)
+	}
+	d.out = bufio.NewWriterSize(file, 64<<10)
+	fill()
+	if err = errors.Join(d.err, d.out.Flush(), file.Sync(), file.Close()); err == nil {
+		w.Cursor, err = endOf(a, file.Name())
+	}
+	if err == nil {
+		err = disk.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = disk.Remove(file.Name()) // no agent reads a file of this name
+		return Written{}, fmt.Errorf("write the %s session: %w", a.Name(), err)
+	}
+	return w, disk.SyncDir(dir)
+}
+
+func endOf(a Adapter, path string) (Cursor, error) {
+	t, err := a.Open(path)
+	if err != nil {
+		return Cursor{}, err
+	}
+	defer t.Close()
+	var cursor Cursor
+	talk := false
+	for item, err := range t.Decode(&cursor, Options{}) {
+		if err != nil {
+			return Cursor{}, err
+		}
+		talk = talk || item.Entry.Message != nil
+	}
+	if !talk {
+		return Cursor{}, ErrEmpty
+	}
+	cursor.Cut = cursor.Offset
+	return cursor, nil
+}
