@@ -5,6 +5,7 @@ package disk
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -34,6 +35,8 @@ type change struct {
 	path string // what changes; for a rename or link, the new name
 	from string // the old name of a rename or link
 	file *File  // the open file of a write, truncate or sync
+	flag int    // the flags of an open
+	half func() // stores the first half of a write, in place of the whole
 }
 
 // Rename is [os.Rename]. It lasts once the folder is synced.
@@ -125,7 +128,8 @@ func WriteCache(path string, data []byte) error {
 }
 
 func replace(path string, data []byte, perm fs.FileMode, sync bool) error {
-	f, err := CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".tmp", perm)
+	// The name is cut short, in whole characters, so that the longest fits too.
+	f, err := CreateTemp(filepath.Dir(path), fmt.Sprintf(".%.50s.tmp", filepath.Base(path)), perm)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ type File struct{ f *os.File }
 // OpenFile is [os.OpenFile].
 func OpenFile(path string, flag int, perm fs.FileMode) (*File, error) {
 	file := new(File)
-	err := do(change{verb: verbOpen, path: path, file: file}, func() (err error) {
+	err := do(change{verb: verbOpen, path: path, file: file, flag: flag}, func() (err error) {
 		file.f, err = os.OpenFile(path, flag, perm)
 		return err
 	})
@@ -41,18 +41,17 @@ func (f *File) ReadAt(p []byte, off int64) (int, error) { return f.f.ReadAt(p, o
 func (f *File) Close() error { return f.f.Close() }
 
 // Write is [os.File.Write].
-func (f *File) Write(p []byte) (n int, err error) {
-	err = f.do(verbWrite, func() (err error) {
-		n, err = f.f.Write(p)
-		return err
-	})
-	return n, err
-}
+func (f *File) Write(p []byte) (int, error) { return f.write(p, f.f.Write) }
 
 // WriteAt is [os.File.WriteAt].
-func (f *File) WriteAt(p []byte, off int64) (n int, err error) {
-	err = f.do(verbWrite, func() (err error) {
-		n, err = f.f.WriteAt(p, off)
+func (f *File) WriteAt(p []byte, off int64) (int, error) {
+	return f.write(p, func(p []byte) (int, error) { return f.f.WriteAt(p, off) })
+}
+
+func (f *File) write(p []byte, store func([]byte) (int, error)) (n int, err error) {
+	half := func() { n, _ = store(p[:len(p)/2]) }
+	err = do(change{verb: verbWrite, path: f.Name(), file: f, half: half}, func() (err error) {
+		n, err = store(p)
 		return err
 	})
 	return n, err
