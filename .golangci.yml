@@ -1,8 +1,7 @@
 version: "2"
 
 run:
-  # internal/disk/direct.go is the one file that these tags hide; .ci/run lints it apart.
-  build-tags: [e2e, faults]
+  build-tags: [e2e] # .ci/run adds faults, which hides as well as adds code
   allow-parallel-runners: true
 
 formatters:
