@@ -1,0 +1,228 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sessgit/sessgit/internal/disk"
+)
+
+// RefUpdate moves a ref from one value to another.
+type RefUpdate struct {
+	Name   string // in full, as in "refs/heads/main"
+	Old    ID     // zero: the ref must not exist
+	New    ID     // zero: delete the ref and its log
+	Reason string // for the reflog
+	// Repair replaces or deletes a ref that is damaged, and so has no Old value.
+	// Any other ref is then a conflict.
+	Repair bool
+}
+
+// UpdateRef moves a ref, durably, if it has the value u.Old. Otherwise it
+// returns [ErrConflict] and changes nothing. It waits a bounded time for other
+// writers' locks, then returns [ErrBusy].
+func (r *Repo) UpdateRef(ctx context.Context, u RefUpdate) error {
+	b := r.NewBatch()
+	defer b.Discard()
+	return b.Publish(ctx, u)
+}
+
+func (r *Repo) checkUpdates(updates []RefUpdate) error {
+	seen := make(map[string]bool, len(updates))
+	for _, u := range updates {
+		switch {
+		case !validRef(u.Name):
+			return fmt.Errorf("%q is not a valid ref name: see git check-ref-format", u.Name)
+		case seen[u.Name]:
+			return fmt.Errorf("ref %s is updated twice at once: keep one update", u.Name)
+		case !u.New.IsZero() && !r.Has(u.New):
+			return unreadable(u.New, errMissing)
+		}
+		seen[u.Name] = true
+	}
+	return nil
+}
+
+// lockedRefs is a set of updates that are locked, compared and not yet made.
+type lockedRefs struct {
+	store   *store
+	updates []RefUpdate
+	locks   map[string]*disk.File // by name, until renamed into place
+	unguard func()
+}
+
+func (s *store) lockRefs(ctx context.Context, updates []RefUpdate) (*lockedRefs, error) {
+	var names []string
+	for _, u := range updates {
+		names = append(names, u.Name)
+	}
+	// Unless packed-refs is locked, git pack-refs could bring a deleted ref back.
+	if slices.ContainsFunc(updates, func(u RefUpdate) bool { return u.New.IsZero() }) {
+		names = append(names, packedRefsFile)
+	}
+	unguard, err := s.guard(ctx, s.lockWait, names...)
+	if err != nil {
+		return nil, err
+	}
+	l := &lockedRefs{store: s, updates: updates, locks: map[string]*disk.File{}, unguard: unguard}
+	if err := l.prepare(ctx, names); err != nil {
+		l.release()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *lockedRefs) prepare(ctx context.Context, names []string) error {
+	for _, name := range names {
+		lock, err := l.store.createLock(ctx, name)
+		if err != nil {
+			return err
+		}
+		l.locks[name] = lock
+	}
+	for _, u := range l.updates {
+		if err := l.store.compare(u); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *store) compare(u RefUpdate) error {
+	current, err := s.readRef(u.Name)
+	missing := errors.Is(err, ErrNotFound)
+	switch {
+	case u.Repair && errors.Is(err, ErrDamaged):
+		return nil
+	case err != nil && !missing:
+		return err
+	case u.Repair || current != u.Old:
+		return fmt.Errorf("ref %s was %w (it is at %s, not %s): read it and try again", u.Name, ErrConflict, current.Short(), u.Old.Short())
+	case missing && !u.New.IsZero():
+		return s.makeRoom(u.Name)
+	}
+	return nil
+}
+
+// makeRoom refuses a new ref that is a folder of others, or lies inside one.
+func (s *store) makeRoom(name string) error {
+	packed, err := s.packedRefs.read(s.path(packedRefsFile))
+	if err != nil {
+		return err
+	}
+	clash := len(packed.from(name+"/")) > 0
+	for parent := path.Dir(name); parent != "refs" && !clash; parent = path.Dir(parent) {
+		_, clash = packed.find(parent)
+	}
+	if clash || exists(s.path(name)) && disk.Remove(s.path(name)) != nil {
+		return fmt.Errorf("ref %s would be both a ref and a folder of refs: choose another name", name)
+	}
+	return nil
+}
+
+// syncs are the steps that put each new value in its lock file for good.
+func (l *lockedRefs) syncs() []func() error {
+	var steps []func() error
+	for _, u := range l.updates {
+		if lock := l.locks[u.Name]; !u.New.IsZero() {
+			steps = append(steps, func() error {
+				if _, err := lock.Write([]byte(u.New.String() + "\n")); err != nil {
+					return err
+				}
+				return lock.Sync()
+			})
+		}
+	}
+	return steps
+}
+
+// commit makes the updates, once the syncs are done and the objects stored.
+func (l *lockedRefs) commit() error {
+	var folders []string
+	for _, u := range l.updates {
+		apply := l.move
+		if u.New.IsZero() {
+			apply = l.remove
+		}
+		if err := apply(u); err != nil {
+			return fmt.Errorf("update ref %s: %w", u.Name, err)
+		}
+		// A new ref's folders may be ones that another writer made and never synced.
+		for folder := path.Dir(u.Name); folder != "."; folder = path.Dir(folder) {
+			if folders = append(folders, folder); !u.Old.IsZero() {
+				break
+			}
+		}
+	}
+	slices.Sort(folders)
+	var steps []func() error
+	for _, folder := range slices.Compact(folders) {
+		steps = append(steps, func() error { return l.store.syncRefFolder(folder) })
+	}
+	return together(steps...)
+}
+
+// syncRefFolder allows for git pack-refs having moved the folder's refs to the
+// top of the store, and removed it.
+func (s *store) syncRefFolder(folder string) error {
+	err := disk.SyncDir(s.path(folder))
+	if absent(err) {
+		return disk.SyncDir(s.dir)
+	}
+	return err
+}
+
+func (l *lockedRefs) move(u RefUpdate) error {
+	lock := l.locks[u.Name]
+	if err := firstError(lock.Close(), l.store.appendRefLog(u)); err != nil {
+		return err
+	}
+	if err := disk.Rename(lock.Name(), l.store.path(u.Name)); err != nil {
+		return err
+	}
+	delete(l.locks, u.Name)
+	return nil
+}
+
+// remove takes the loose ref last, so that an older packed value never shows.
+func (l *lockedRefs) remove(u RefUpdate) error {
+	if err := l.store.removePackedRef(u.Name); err != nil {
+		return err
+	}
+	if log := l.store.path("logs/" + u.Name); exists(log) {
+		// A log that came back after a power cut could name pruned objects.
+		if err := firstError(disk.Remove(log), l.store.syncRefFolder(path.Dir("logs/"+u.Name))); err != nil {
+			return err
+		}
+	}
+	return disk.Remove(l.store.path(u.Name))
+}
+
+func (l *lockedRefs) release() {
+	for _, lock := range l.locks {
+		dropFile(lock)
+	}
+	l.unguard()
+}
+
+// appendRefLog needs the ref's lock, under which git rewrites the log.
+func (s *store) appendRefLog(u RefUpdate) error {
+	path := s.path("logs/" + u.Name)
+	if u.Old.IsZero() {
+		if info, err := os.Lstat(path); err == nil && info.IsDir() {
+			_ = disk.Remove(path) // Left by deleted refs; if it stays, opening fails.
+		}
+	}
+	f, err := createFile(path, os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	reason := strings.Join(strings.FieldsFunc(u.Reason, func(r rune) bool { return r <= ' ' }), " ")
+	_, err = f.Write(fmt.Appendf(nil, "%s %s %s\t%s\n", u.Old, u.New, ownSignature().encode(), reason))
+	return firstError(err, f.Close())
+}
