@@ -61,10 +61,14 @@ func (m *Memory) check(e *Entry) error {
 	case e.inTree() && !m.canHold(e.ParentID):
 		return invalid("parent_id %.100q names no entry of the conversation", e.ParentID)
 	case e.Type == TypeLeaf && !m.canHold(e.LeafID):
-		return invalid("leaf_id %.100q names no entry of the conversation", e.LeafID)
+		return unknownLeaf(e.LeafID)
 	default:
 		return e.Validate()
 	}
+}
+
+func unknownLeaf(id string) error {
+	return invalid("leaf_id %.100q names no entry of the conversation", id)
 }
 
 // canHold reports whether entries can go under id: a node, or "" for a root.

@@ -98,35 +98,50 @@ func (in *importer) add(e Entry) {
 func (in *importer) cutMissingParents(ctx context.Context, s Storage) error {
 	stored := map[string]bool{"": true}
 	for i := range in.entries {
-		e := &in.entries[i]
-		if !e.inTree() || in.parent(i) != none {
+		if in.parent(i) != none {
 			continue
 		}
-		if _, asked := stored[e.ParentID]; !asked {
-			_, err := s.GetBranch(ctx, e.ParentID)
+		e := &in.entries[i]
+		id := e.needs()
+		if _, asked := stored[id]; !asked {
+			_, err := s.GetBranch(ctx, id)
 			if err != nil && !errors.Is(err, ErrNotFound) {
 				return err
 			}
-			stored[e.ParentID] = err == nil
+			stored[id] = err == nil
 		}
-		if !stored[e.ParentID] {
-			var id encoder
-			id.quote(e.ParentID)
-			store(&e.Extra, []byte("missing_parent_id"), id.buf)
-			e.ParentID = ""
+		if stored[id] {
+			continue
 		}
+		if e.Type == TypeLeaf {
+			return in.refuse(i, unknownLeaf(id))
+		}
+		var quoted encoder
+		quoted.quote(id)
+		store(&e.Extra, []byte("missing_parent_id"), quoted.buf)
+		e.ParentID = ""
 	}
 	return nil
 }
 
-// parent returns the position of the node that an entry hangs under or, for a
-// leaf record, moves the leaf to.
-func (in *importer) parent(i int) int {
-	id := in.entries[i].ParentID
-	if in.entries[i].Type == TypeLeaf {
-		id = in.entries[i].LeafID
+func (in *importer) refuse(i int, err error) error {
+	return &LineError{Line: in.places[i].Line, Offset: in.places[i].Offset, Err: err}
+}
+
+// needs returns the id of the node that e hangs under or moves the leaf to.
+func (e *Entry) needs() string {
+	if e.inTree() {
+		return e.ParentID
 	}
-	if at, ok := in.byID[id]; ok && in.entries[at].inTree() {
+	if e.Type == TypeLeaf {
+		return e.LeafID
+	}
+	return ""
+}
+
+// parent returns the position of the node that an entry needs.
+func (in *importer) parent(i int) int {
+	if at, ok := in.byID[in.entries[i].needs()]; ok && in.entries[at].inTree() {
 		return at
 	}
 	return none
@@ -146,15 +161,14 @@ func (in *importer) parentsFirst() ([]Entry, error) {
 			seenFrom[at], line = i+1, append(line, at)
 		}
 		if at != none && seenFrom[at] == i+1 {
-			in.places[at].Err = cycleAt(in.entries[at].ID)
-			return nil, &in.places[at]
+			return nil, in.refuse(at, cycleAt(in.entries[at].ID))
 		}
 		moved = moved || len(line) > 1
 		for _, at := range slices.Backward(line) {
 			batch = append(batch, in.entries[at])
 		}
 	}
-	if t := readTree(batch); moved && t.leaf != t.position(*in.leaf) {
+	if moved { // the last line may no longer be last
 		batch = append(batch, Entry{ID: NewID(), Type: TypeLeaf, LeafID: *in.leaf})
 	}
 	return batch, nil
