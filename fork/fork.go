@@ -1,0 +1,106 @@
+// Package fork starts a new session from a point in another. Most programs reach
+// it through package session.
+//
+// A [Cut] says where: [At] a snapshot, at the [Whole] journal as it stands, or
+// [Through] a user's input. [Create] makes the branch. Its first commit has the
+// cut's snapshot as its parent, so git shows the fork, and nothing is copied: the
+// cost does not grow with the source. The source never changes, and its sidecar
+// stays behind. [Base] finds where two lines of work part.
+//
+// All functions are safe for concurrent use.
+package fork
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Options describes the new session. Every field may be left empty.
+type Options struct {
+	ID        string // default: a random UUID
+	Title     string // default: "Fork of " and the source's title; a resume keeps the title
+	Resume    bool   // the lineage says "resume" in place of "fork"
+	ParentID  string // makes it a child session
+	Kind      string
+	Principal string // default: the source's
+	Cwd       string // default: the source's
+}
+
+// Create makes a new session from a cut, atomically, and returns its first
+// snapshot. A turn that is running at the cut is closed as interrupted.
+func Create(ctx context.Context, s *snapshot.Store, cut Cut, o Options) (snapshot.Snapshot, error) {
+	w, err := s.Create(ctx, inherit(cut, o), cut.Snapshot, nil)
+	if err != nil {
+		return snapshot.Snapshot{}, err
+	}
+	defer w.Close()
+	if err := replay(w, cut, o); err != nil {
+		return snapshot.Snapshot{}, err
+	}
+	base := cut.Snapshot
+	facts := snapshot.Facts{
+		Kind: snapshot.Fork, Head: base.Head, Description: describe(cut),
+		External: base.External, Values: base.Values, SkippedValues: base.SkippedValues,
+	}
+	snap, err := w.Stage(facts, base.Files)
+	if err != nil {
+		return snapshot.Snapshot{}, err
+	}
+	return snap, w.Publish(ctx)
+}
+
+// inherit returns the source's state at the cut's snapshot, as the fork's own.
+func inherit(cut Cut, o Options) snapshot.State {
+	state := cut.Snapshot.Session
+	origin := cut.Snapshot.Origin()
+	origin.Session = cut.Source.ID
+	state.Lineage = &snapshot.Lineage{Kind: "fork", Origin: origin, Fingerprint: cut.Snapshot.Commit.String()}
+	if o.Resume {
+		state.Lineage.Kind = "resume"
+	}
+	state.ID, state.ParentID, state.Kind, state.CreatedAt = o.ID, o.ParentID, o.Kind, time.Time{}
+	state.Principal = cmp.Or(o.Principal, cut.Source.Principal)
+	state.Native.Sealed = state.Native.Agent != ""
+	return state
+}
+
+// replay adds the entries past the cut's snapshot, then makes the metadata the fork's.
+func replay(w *snapshot.Writer, cut Cut, o Options) error {
+	if _, err := w.Add(cut.entries...); err != nil {
+		return err
+	}
+	if _, err := w.Add(w.Branch().State.Closing(journal.Interrupted, "the session was forked here")...); err != nil {
+		return err
+	}
+	meta := journal.Meta{
+		Title: new(titleOf(cut, o)), Cwd: new(cmp.Or(o.Cwd, cut.Source.Cwd)),
+		Stopped: new(false), ProtocolState: new(""), CacheID: new(""),
+	}
+	if _, err := w.Add(journal.Entry{Type: journal.TypeMeta, Meta: &meta}); err != nil {
+		return err
+	}
+	return w.Inherit()
+}
+
+func titleOf(cut Cut, o Options) string {
+	switch {
+	case o.Title != "":
+		return o.Title
+	case o.Resume:
+		return cut.Source.Title
+	}
+	return "Fork of " + cmp.Or(cut.Source.Title, "untitled session")
+}
+
+func describe(cut Cut) string {
+	text := fmt.Sprintf("Fork of %s at turn %d", snapshot.ShortID(cut.Source.ID), cut.Snapshot.Turn())
+	if cut.EarlierFiles() {
+		return fmt.Sprintf("Fork of %s, with the files of the last snapshot before the cut", snapshot.ShortID(cut.Source.ID))
+	}
+	return text
+}
