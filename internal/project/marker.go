@@ -1,0 +1,65 @@
+package project
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/sessgit/sessgit/internal/disk"
+)
+
+// markerDir is all that sessgit puts in a workspace.
+const markerDir = ".sessgit"
+
+// marker is the content of .sessgit/ids. A cloned project can plant that file, so
+// it holds only plain names, and anything else in it is ignored.
+type marker struct {
+	store     string // a folder in the data folder; empty if only other stores were used
+	workspace string
+}
+
+func readMarker(root string) marker {
+	var m marker
+	path := filepath.Join(root, markerDir, "ids")
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
+		return m
+	}
+	data, _ := os.ReadFile(path)
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
+		switch words := strings.Fields(line); {
+		case len(words) != 2 || !isPlainName(words[1]):
+		case words[0] == "store":
+			m.store = words[1]
+		case words[0] == "workspace":
+			m.workspace = words[1]
+		}
+	}
+	return m
+}
+
+func isPlainName(name string) bool {
+	return name != "" && len(name) <= 80 && !strings.ContainsFunc(name, func(r rune) bool { return !isPlain(r) })
+}
+
+func isPlain(r rune) bool {
+	return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '-' || r == '_'
+}
+
+func (m marker) write(root string) error {
+	dir := filepath.Join(root, markerDir)
+	if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is not a folder: move it away, then try again", dir)
+	}
+	if err := disk.EnsureDir(dir); err != nil {
+		return err
+	}
+	if err := disk.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o644); err != nil {
+		return err
+	}
+	text := "workspace " + m.workspace + "\n"
+	if m.store != "" {
+		text += "store " + m.store + "\n"
+	}
+	return disk.WriteFile(filepath.Join(dir, "ids"), []byte(text), 0o644)
+}

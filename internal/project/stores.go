@@ -1,0 +1,110 @@
+package project
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sessgit/sessgit/internal/layout"
+)
+
+// DataDir is the real path of the folder that holds the user's stores.
+func DataDir() (string, error) {
+	base := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(base) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("no place for a store, as %w: set HOME, or name one with --store", err)
+		}
+		base = filepath.Join(home, ".local", "share")
+	}
+	return RealPath(filepath.Join(base, "sessgit")), nil
+}
+
+// Stores lists the stores in the data folder.
+func Stores() []string {
+	data, err := DataDir()
+	if err != nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(data)
+	var stores []string
+	for _, e := range entries {
+		dir := filepath.Join(data, e.Name())
+		if _, err := os.Stat(filepath.Join(dir, "objects")); err == nil && isPlainName(e.Name()) {
+			stores = append(stores, dir)
+		}
+	}
+	return stores
+}
+
+// StoreFor returns the folder of the store that the workspace at root records in,
+// or would. It writes nothing.
+func StoreFor(root string) (string, error) {
+	data, err := DataDir()
+	if err != nil {
+		return "", err
+	}
+	if name := readMarker(root).store; name != "" {
+		return filepath.Join(data, name), nil
+	}
+	main := mainCheckout(root)
+	here := func(w Workspace) bool { return w.Root == root }
+	related := func(w Workspace) bool { return w.Root == main || mainCheckout(w.Root) == main }
+	if store, ok := storeWith(here); ok {
+		return store, nil
+	}
+	if name := readMarker(main).store; name != "" {
+		return filepath.Join(data, name), nil
+	}
+	if store, ok := storeWith(related); ok {
+		return store, nil
+	}
+	// The name follows from the path, so processes that race to create a store agree
+	// on it. It is taken if a project that has since moved away began here.
+	for attempt := 0; ; attempt++ {
+		store := filepath.Join(data, storeName(main, attempt))
+		if all := Workspaces(layout.Store(store)); len(all) == 0 || slices.ContainsFunc(all, related) {
+			return store, nil
+		}
+	}
+}
+
+func storeWith(match func(Workspace) bool) (string, bool) {
+	for _, store := range Stores() {
+		if slices.ContainsFunc(Workspaces(layout.Store(store)), match) {
+			return store, true
+		}
+	}
+	return "", false
+}
+
+func storeName(root string, attempt int) string {
+	base := strings.Map(func(r rune) rune {
+		if isPlain(r) {
+			return r
+		}
+		return '_'
+	}, strings.ToLower(filepath.Base(root)))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d", root, attempt))
+	return fmt.Sprintf("%.40s-%x", base, sum[:6])
+}
+
+// nameInDataDir returns the name by which a marker can find store, if there is one.
+func nameInDataDir(store layout.Store) string {
+	dir, name := filepath.Split(RealPath(string(store)))
+	if data, err := DataDir(); err == nil && filepath.Clean(dir) == data && isPlainName(name) {
+		return name
+	}
+	return ""
+}
+
+// UsesOtherStore reports whether the folder at root is marked as a workspace of a
+// different store in the data folder.
+func UsesOtherStore(root string, store layout.Store) bool {
+	theirs, ours := readMarker(root).store, nameInDataDir(store)
+	return theirs != "" && ours != "" && theirs != ours
+}

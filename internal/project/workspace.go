@@ -1,0 +1,144 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/uuid"
+
+	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/layout"
+)
+
+// Workspace is a folder that records in a store. The store keeps a folder of small
+// files about it: root, current, log, restore.json and turns/.
+type Workspace struct {
+	Store layout.Store
+	ID    string
+	Root  string // where it was last seen
+}
+
+func (w Workspace) path(names ...string) string {
+	return filepath.Join(append([]string{w.Store.Workspaces(), w.ID}, names...)...)
+}
+
+func byID(store layout.Store, id string) (Workspace, bool) {
+	w := Workspace{Store: store, ID: id}
+	if isPlainName(id) {
+		w.Root = readValue(w.path("root"))
+	}
+	return w, w.Root != ""
+}
+
+// Workspaces lists the folders that have recorded in a store.
+func Workspaces(store layout.Store) []Workspace {
+	entries, _ := os.ReadDir(store.Workspaces())
+	var all []Workspace
+	for _, e := range entries {
+		if w, ok := byID(store, e.Name()); ok {
+			all = append(all, w)
+		}
+	}
+	return all
+}
+
+// Lookup finds the workspace at root by its marker or, failing that, by its path.
+// If the folder has moved here, the store takes note. A copy is not its original.
+func Lookup(store layout.Store, root string) (Workspace, bool) {
+	if w, ok := byID(store, readMarker(root).workspace); ok {
+		if w.Root == root {
+			return w, true
+		}
+		if readMarker(w.Root).workspace != w.ID {
+			w.Root = root
+			_ = writeValue(w.path("root"), root) // A store that cannot be written can still be read.
+			return w, true
+		}
+	}
+	for _, w := range Workspaces(store) {
+		if w.Root == root {
+			return w, true
+		}
+	}
+	return Workspace{}, false
+}
+
+// Register returns the workspace at root, entering it in the store and marking the
+// folder if needed.
+func Register(ctx context.Context, store layout.Store, root string) (Workspace, error) {
+	m := readMarker(root)
+	if w, ok := byID(store, m.workspace); ok && w.Root == root && (m.store != "" || nameInDataDir(store) == "") {
+		return w, nil
+	}
+	lock, err := disk.Acquire(ctx, store.Path("locks", "register"), disk.Exclusive, layout.LockWait)
+	if err != nil {
+		return Workspace{}, err
+	}
+	defer lock.Release()
+	old := readMarker(root)
+	_, known := byID(store, old.workspace)
+	w, found := Lookup(store, root)
+	if !found {
+		w = Workspace{Store: store, ID: old.workspace, Root: root}
+		if known || w.ID == "" {
+			w.ID = uuid.NewString()
+		}
+		if err := writeValue(w.path("root"), root); err != nil {
+			return Workspace{}, err
+		}
+	}
+	if m = (marker{store: cmp.Or(old.store, nameInDataDir(store)), workspace: w.ID}); m != old {
+		// A folder that cannot be written is still found by its path.
+		if err := m.write(root); err != nil && !errors.Is(err, fs.ErrPermission) {
+			return Workspace{}, err
+		}
+	}
+	return w, nil
+}
+
+// Current is the session last started, resumed or recorded here, or empty.
+func (w Workspace) Current() string {
+	id := readValue(w.path("current"))
+	if bound, ok := Of(w.Store, id); !ok || bound.ID != w.ID {
+		return ""
+	}
+	return id
+}
+
+// SetCurrent makes a session the current one.
+func (w Workspace) SetCurrent(session string) error { return writeValue(w.path("current"), session) }
+
+// Bind makes this the workspace in which a session records and restores.
+func (w Workspace) Bind(session string) error { return writeValue(bindingFile(w.Store, session), w.ID) }
+
+// Of returns a session's workspace. The tie is local and untracked, so no session
+// from elsewhere can point a restore at a folder.
+func Of(store layout.Store, session string) (Workspace, bool) {
+	if session == "" {
+		return Workspace{}, false
+	}
+	return byID(store, readValue(bindingFile(store, session)))
+}
+
+func bindingFile(store layout.Store, session string) string {
+	return filepath.Join(store.Live(session), "workspace")
+}
+
+func readValue(path string) string {
+	data, _ := os.ReadFile(path)
+	return string(data)
+}
+
+func writeValue(path, value string) error {
+	if readValue(path) == value {
+		return nil
+	}
+	if err := disk.EnsureDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return disk.WriteFile(path, []byte(value), 0o600)
+}

@@ -1,0 +1,184 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/settings"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// maxNamed is how many paths a message names before it counts the rest.
+const maxNamed = 10
+
+// Snapshot stages a snapshot with the workspace's files, which a Tx reads once.
+func (tx *Tx) Snapshot(ctx context.Context, facts snapshot.Facts) (snapshot.Snapshot, error) {
+	if !tx.hasWorkspace() {
+		return tx.writer.Stage(facts, snapshot.Files{})
+	}
+	files, err := tx.currentFiles(ctx)
+	if err != nil {
+		return snapshot.Snapshot{}, err
+	}
+	facts.Head = snapshot.Head(workspace.ReadHead(tx.place.Root))
+	facts.Late = facts.Late || tx.Late
+	if facts.Kind == snapshot.Delta || facts.Kind == snapshot.Step {
+		facts.Shared = facts.Shared || tx.place.TurnShared(tx.state().ID)
+	}
+	snap, err := tx.writer.Stage(facts, files)
+	if err == nil {
+		tx.captured = append(tx.captured, snap)
+	}
+	return snap, err
+}
+
+// Changed reports whether the workspace's files differ from the newest snapshot's.
+func (tx *Tx) Changed(ctx context.Context) (bool, error) {
+	if !tx.hasWorkspace() {
+		return false, nil
+	}
+	files, err := tx.currentFiles(ctx)
+	return files != tx.tip().Files, err
+}
+
+func (tx *Tx) currentFiles(ctx context.Context) (snapshot.Files, error) {
+	if tx.capture != nil {
+		return snapshot.Files(tx.capture.Files), nil
+	}
+	config, err := settings.Load(tx.snapshots.Repo(), tx.store.getenv)
+	if err != nil {
+		return snapshot.Files{}, err
+	}
+	limits, err := config.Limits()
+	if err != nil {
+		return snapshot.Files{}, err
+	}
+	tx.files = &workspace.Workspace{
+		Root: tx.place.Root, CacheDir: tx.store.dir.WorkspaceCache(tx.place.ID),
+		Exclude: project.Excluded(tx.store.Dir()), Limits: limits, Progress: tx.store.progress,
+	}
+	if tx.capture, err = tx.files.Capture(ctx, tx.writer.Batch(), tx.captureOptions()); err != nil {
+		return snapshot.Files{}, err
+	}
+	return snapshot.Files(tx.capture.Files), nil
+}
+
+// captureOptions says which objects a live ref reaches, and so need no second copy.
+func (tx *Tx) captureOptions(also ...snapshot.Files) workspace.CaptureOptions {
+	o := workspace.CaptureOptions{Live: tx.anchorLives, Full: tx.access.fullScan}
+	held := tx.tip().Files
+	if held.IsZero() {
+		held = tx.relativeFiles()
+	}
+	for _, files := range append(also, held) {
+		if !files.IsZero() {
+			o.Held = append(o.Held, workspace.Files(files))
+		}
+	}
+	return o
+}
+
+// relativeFiles returns the newest files of this folder or, for a new worktree or
+// copy, of another folder of the project.
+func (tx *Tx) relativeFiles() snapshot.Files {
+	for _, place := range append([]project.Workspace{tx.place}, project.Workspaces(tx.store.dir)...) {
+		if tip, err := tx.snapshots.Tip(place.Current()); err == nil && !tip.Files.IsZero() {
+			return tip.Files
+		}
+	}
+	return snapshot.Files{}
+}
+
+// anchorOf names a snapshot so that the stat cache can later ask whether it still lives.
+func anchorOf(snap snapshot.Snapshot) string {
+	return fmt.Sprintf("%d/%s/%s", snap.Number, snap.Session.Birth, snap.Session.ID)
+}
+
+func (tx *Tx) anchorLives(anchor string) bool {
+	parts := strings.Split(anchor, "/")
+	if len(parts) != 3 {
+		return false
+	}
+	number, numberErr := strconv.Atoi(parts[0])
+	tip, err := tx.snapshots.Tip(parts[2])
+	return numberErr == nil && err == nil && tip.Session.Birth == parts[1] && tip.Number >= number
+}
+
+// noteCaptures updates what the store keeps about the workspace, once the snapshots are stored.
+func (tx *Tx) noteCaptures() error {
+	if !tx.hasWorkspace() {
+		return nil
+	}
+	var err error
+	for _, snap := range tx.captured {
+		err = errors.Join(err, tx.place.Note(snap))
+		if snap.Kind == snapshot.Delta && !tx.state().Turn.Running() {
+			tx.place.ClearTurn(snap.Session.ID)
+		}
+	}
+	if len(tx.captured) > 0 {
+		err = errors.Join(err, tx.makeCurrent())
+	}
+	tx.captured = nil
+	if tx.capture == nil || tx.capture == tx.saved || snapshot.Files(tx.capture.Files) != tx.tip().Files {
+		return err
+	}
+	tx.saved = tx.capture
+	for _, skipped := range tx.capture.NewlySkipped {
+		tx.store.warn("%q is not recorded: %s", skipped.Path, skipped.Reason)
+	}
+	return errors.Join(err, tx.capture.Save(anchorOf(tx.tip())))
+}
+
+// recordEdits stages what changed between turns, so that no turn is credited with it.
+func (tx *Tx) recordEdits(ctx context.Context) error {
+	changed, err := tx.Changed(ctx)
+	if err != nil || !changed {
+		return err
+	}
+	shared := len(tx.othersRunning()) > 0
+	for _, last := range tx.place.CapturesSince(time.Now()) {
+		shared = shared || last.Session != tx.state().ID && last.Tree != tx.tip().Files.Tree
+	}
+	_, err = tx.Snapshot(ctx, snapshot.Facts{Kind: snapshot.Edit, Shared: shared})
+	return err
+}
+
+// othersRunning returns the other sessions that have a live turn in the workspace.
+func (tx *Tx) othersRunning() []snapshot.State {
+	if !tx.hasWorkspace() {
+		return nil
+	}
+	var others []snapshot.State
+	for _, id := range tx.place.Turns() {
+		if id == tx.state().ID {
+			continue
+		}
+		b, err := tx.snapshots.Load(id)
+		if own, _ := project.Of(tx.store.dir, id); errors.Is(err, ErrNotFound) || own.ID != tx.place.ID {
+			tx.place.ClearTurn(id)
+		} else if err == nil && tx.store.running(b.State) {
+			others = append(others, b.State)
+		}
+	}
+	return others
+}
+
+// namePaths lists paths for a one-line message.
+func namePaths(paths []string) string {
+	quoted := make([]string, min(len(paths), maxNamed))
+	for i := range quoted {
+		quoted[i] = strconv.Quote(paths[i])
+	}
+	text := strings.Join(quoted, ", ")
+	if rest := len(paths) - len(quoted); rest > 0 {
+		text += fmt.Sprintf(" and %d more", rest)
+	}
+	return text
+}

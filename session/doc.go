@@ -1,0 +1,2 @@
+// Package session records coding-agent sessions in git.
+package session

@@ -1,0 +1,70 @@
+package session
+
+import (
+	"context"
+
+	"github.com/sessgit/sessgit/fork"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// ForkOptions says where to cut, and describes the fork. At most one of Turn, At,
+// Through and Whole may be set; with none, the cut is the latest complete snapshot.
+type ForkOptions struct {
+	Turn    int               // the complete snapshot of this turn
+	At      snapshot.Snapshot // any snapshot of the session
+	Through string            // everything that the input with this id led to
+	Whole   bool              // the whole journal as it stands
+
+	ID        string // default: a random UUID
+	Title     string // default: "Fork of " and the source's title
+	Principal string // default: the source's
+	// Workspace gets the files at the cut and becomes the fork's: a new or empty
+	// folder, or a clean git checkout. Without it no file changes.
+	Workspace string
+}
+
+// Fork starts a new session from a point in this one, which does not change. A cut
+// inside a turn closes that turn as interrupted and takes the files of the last
+// snapshot before it, as the description of the fork's first snapshot then says.
+//
+// If the fork is made but its files cannot all be written, Fork returns both it
+// and the error.
+func (s *Session) Fork(ctx context.Context, o ForkOptions) (*Session, error) {
+	cut, err := s.cut(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	job := &restoreJob{op: "resume"}
+	if o.Workspace != "" {
+		if job.root, err = s.store.checkDestination(ctx, o.Workspace); err != nil {
+			return nil, err
+		}
+	}
+	job.target, err = fork.Create(ctx, s.snapshots, cut, fork.Options{ID: o.ID, Title: o.Title, Principal: o.Principal, Cwd: textOf(job.root)})
+	if err != nil {
+		return nil, err
+	}
+	forked := s.store.handle(s.snapshots, job.target.Session)
+	if job.root != "" {
+		_, err = forked.checkOut(ctx, job)
+	}
+	return forked, err
+}
+
+func (s *Session) cut(ctx context.Context, o ForkOptions) (fork.Cut, error) {
+	b, err := s.settled(ctx)
+	atSnapshot := o.Turn != 0 || !o.At.Commit.IsZero()
+	switch {
+	case err != nil:
+		return fork.Cut{}, err
+	case o.Whole && o.Through != "" || (o.Whole || o.Through != "") && atSnapshot:
+		return fork.Cut{}, problem.New(ErrInvalid, "more than one point to fork at is named: choose one")
+	case o.Whole:
+		return fork.Whole(s.snapshots, b)
+	case o.Through != "":
+		return fork.Through(s.snapshots, b, o.Through)
+	}
+	snap, err := s.pick(b, o.Turn, o.At)
+	return fork.At(b, snap), err
+}

@@ -1,0 +1,155 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// errDryRun leaves a Tx without storing anything.
+var errDryRun = errors.New("dry run")
+
+// checkQuiet refuses to change a workspace in which a turn is live. A resume may
+// close its own session's detached turn.
+func (tx *Tx) checkQuiet(job *restoreJob) error {
+	if job.Force {
+		return nil
+	}
+	var live []snapshot.State
+	if tx.heldElsewhere() || tx.state().Turn.Running() && job.op != "resume" {
+		live = append(live, tx.state())
+	}
+	if !job.ChatOnly {
+		live = append(live, tx.othersRunning()...)
+	}
+	if len(live) == 0 {
+		return nil
+	}
+	return problem.New(ErrTurnInFlight, "turn %d of session %s is still running here: wait for it, or add --force to save its work and go on",
+		live[0].Turn.Number, snapshot.ShortID(live[0].ID))
+}
+
+// checkTarget refuses a snapshot that was pruned, or whose conversation is not this session's.
+func (tx *Tx) checkTarget(job *restoreJob) error {
+	leaf := job.target.Session.Leaf
+	if job.FilesOnly && job.target.Files.IsZero() {
+		return problem.New(ErrNotFound, "snapshot %s recorded no files: choose another from sessgit log", job.target.Commit.Short())
+	}
+	if job.FilesOnly || leaf == "" || leaf == tx.state().Leaf || job.target.Session.Birth == tx.state().Birth {
+		return nil
+	}
+	known, err := tx.writer.Has(leaf)
+	if err == nil && !known {
+		err = problem.New(ErrInvalid, "the conversation of snapshot %s is not part of session %s: fork it, or add --files-only",
+			job.target.Commit.Short(), snapshot.ShortID(tx.state().ID))
+	}
+	return err
+}
+
+// checkOthersWork refuses a plan that would undo what another session was the last to record here.
+func (tx *Tx) checkOthersWork(job *restoreJob, plan *workspace.Plan) error {
+	since := job.target.At
+	if job.merged {
+		return nil // A merge keeps what it does not mean to change.
+	} else if job.target.Kind == snapshot.Fork {
+		since = time.Time{} // Its files are older than it is.
+	}
+	log := tx.place.CapturesSince(since)
+	own := func(c project.Capture) bool { return c.Session == tx.state().ID || c.Session == job.source }
+	if len(log) < 2 || !slices.ContainsFunc(log[1:], func(c project.Capture) bool { return !own(c) }) {
+		return nil
+	}
+	open := map[string]bool{}
+	for _, c := range plan.Changes {
+		open[c.Path] = true
+	}
+	theirs, other := map[string]bool{}, ""
+	for i := len(log) - 1; i > 0 && len(open) > 0; i-- {
+		if log[i].Kind == snapshot.Safety {
+			continue
+		}
+		undone := tx.takeRecorded(log[i-1], log[i], open, job.target.Files)
+		if len(undone) > 0 && !own(log[i]) && !tx.inherited(log[i]) {
+			maps.Copy(theirs, undone)
+			other = log[i].Session
+		}
+	}
+	if len(theirs) == 0 {
+		return nil
+	}
+	paths := slices.Sorted(maps.Keys(theirs))
+	return &ConflictError{Paths: paths, Message: fmt.Sprintf("this would undo what session %s recorded in %s: restore only your own paths, or add --force to save them and go on",
+		snapshot.ShortID(other), namePaths(paths))}
+}
+
+// takeRecorded removes from open the paths that a capture changed, and returns those
+// of them that target has otherwise.
+func (tx *Tx) takeRecorded(before, c project.Capture, open map[string]bool, target snapshot.Files) map[string]bool {
+	r, undone := tx.snapshots.Repo(), map[string]bool{}
+	for change, err := range workspace.Diff(r, workspace.Files{Tree: before.Tree}, workspace.Files{Tree: c.Tree}) {
+		if err != nil {
+			break // The trees of a deleted session may be gone.
+		}
+		if !open[change.Path] {
+			continue
+		}
+		delete(open, change.Path)
+		wanted, err := workspace.Lookup(r, workspace.Files(target), change.Path)
+		if err != nil {
+			wanted = repo.TreeEntry{}
+		}
+		if wanted.ID != change.To.ID || wanted.Mode != change.To.Mode {
+			undone[change.Path] = true
+		}
+	}
+	return undone
+}
+
+// inherited reports whether a capture is part of this session's history through a fork.
+func (tx *Tx) inherited(c project.Capture) bool {
+	tip, err := tx.snapshots.Tip(tx.state().ID)
+	if err != nil || tip.Session.Lineage == nil {
+		return false
+	}
+	snap, err := tx.snapshots.At(tip, c.Number)
+	return err == nil && snap.ID == c.Snapshot
+}
+
+// interruptOthers ends the detached turns that a forced restore overrides, each
+// with the files as it left them, which the store holds by now.
+func (tx *Tx) interruptOthers(ctx context.Context) error {
+	for _, other := range tx.othersRunning() {
+		if !other.Turn.Detached {
+			if err := tx.place.MarkTurn(other.ID, true); err != nil {
+				return err
+			}
+			continue
+		}
+		err := tx.store.handle(tx.snapshots, other).write(ctx, access{}, func(theirs *Tx) error {
+			if !theirs.state().Turn.Running() {
+				return nil
+			}
+			if err := theirs.add(theirs.state().Closing(journal.Interrupted, "a restore was forced")...); err != nil {
+				return err
+			}
+			facts := snapshot.Facts{Kind: snapshot.Delta, Head: tx.tip().Head, Shared: tx.place.TurnShared(other.ID)}
+			_, err := theirs.writer.Stage(facts, tx.tip().Files)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		tx.place.ClearTurn(other.ID)
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// ResumeOptions says where to resume, and in which folder. Every field may be left empty.
+type ResumeOptions struct {
+	// Turn names a completed turn, and At any snapshot of the session. With neither,
+	// it is the latest complete snapshot.
+	Turn int
+	At   snapshot.Snapshot
+	// Workspace moves the session to this folder: a new or empty one, or a clean
+	// git checkout.
+	Workspace string
+	// Force saves, and then overwrites, changes that are not the unfinished turn's.
+	Force bool
+}
+
+// Resume goes on from a complete snapshot: later messages leave the context, the
+// files go back, and a stopped session takes turns again. What an unfinished turn
+// left is saved first. If the workspace holds other changes, it returns
+// [ErrConflict]; with no complete snapshot, [ErrNotFound].
+func (s *Session) Resume(ctx context.Context, o ResumeOptions) (Restored, error) {
+	b, err := s.settled(ctx)
+	if err != nil {
+		return Restored{}, err
+	}
+	job := &restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, op: "resume"}
+	if job.target, err = s.pick(b, o.Turn, o.At); err != nil {
+		return Restored{}, err
+	}
+	if o.Workspace == "" || project.RealPath(o.Workspace) == s.Workspace() {
+		job.approve = func(tx *Tx, plan *workspace.Plan) error { return tx.checkResume(job, plan, tx.tip().Files) }
+		return s.restore(ctx, job)
+	}
+	if job.root, err = s.store.checkDestination(ctx, o.Workspace); err != nil {
+		return Restored{}, err
+	}
+	if err := s.leave(ctx, b); err != nil {
+		return Restored{}, err
+	}
+	return s.checkOut(ctx, job)
+}
+
+// settled reads the branch once a recording in the background has landed.
+func (s *Session) settled(ctx context.Context) (snapshot.Branch, error) {
+	if err := s.awaitRecording(ctx); err != nil {
+		return snapshot.Branch{}, err
+	}
+	return s.branch()
+}
+
+// pick returns at if it is set, else the complete snapshot of a turn or the latest.
+func (s *Session) pick(b snapshot.Branch, turn int, at snapshot.Snapshot) (snapshot.Snapshot, error) {
+	switch {
+	case !at.Commit.IsZero() && turn != 0:
+		return at, problem.New(ErrInvalid, "both a turn and a snapshot are named: choose one")
+	case !at.Commit.IsZero():
+		return at, nil
+	case turn == 0:
+		return s.snapshots.LatestComplete(b)
+	}
+	snap, err := s.snapshots.AfterTurn(b.Tip, turn)
+	if err == nil && !snap.Complete {
+		err = problem.New(ErrNotFound, "turn %d of session %s has no complete snapshot: choose another, or name its snapshot", turn, s.shortID())
+	}
+	return snap, err
+}
+
+// checkResume refuses to change a file that differs from what was last recorded.
+// A missing file is simply put back.
+func (tx *Tx) checkResume(job *restoreJob, plan *workspace.Plan, recorded snapshot.Files) error {
+	planned := map[string]bool{}
+	for _, c := range plan.Changes {
+		planned[c.Path] = true
+	}
+	var paths []string
+	for change, err := range workspace.Diff(tx.writer.Batch().Repo(), workspace.Files(recorded), tx.capture.Files) {
+		if err != nil {
+			return err
+		}
+		if !change.To.ID.IsZero() && planned[change.Path] {
+			paths = append(paths, change.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return tx.checkOthersWork(job, plan)
+	}
+	return &ConflictError{Paths: paths, Message: fmt.Sprintf("the workspace has changes that this session did not record, in %s: add --force to save them and go on, or use --to DIR", namePaths(paths))}
+}
+
+// leave commits an unfinished turn with the files of the folder that it ran in.
+func (s *Session) leave(ctx context.Context, b snapshot.Branch) error {
+	if !b.State.Turn.Running() && !b.Ended() {
+		return nil
+	}
+	_, err := os.Stat(s.Workspace())
+	return s.write(ctx, access{files: err == nil}, func(tx *Tx) error {
+		if tx.heldElsewhere() {
+			return inFlight(tx.state())
+		}
+		return tx.closeTurn(ctx, "the session was resumed elsewhere")
+	})
+}
+
+// checkOut runs a job in a folder that passed checkDestination, where no work is at stake.
+func (s *Session) checkOut(ctx context.Context, job *restoreJob) (Restored, error) {
+	if err := makeFolder(job.root); err != nil {
+		return Restored{}, err
+	}
+	job.approve = func(*Tx, *workspace.Plan) error { return nil }
+	return s.restore(ctx, job)
+}
+
+// makeFolder is mkdir -p with the user's usual permissions.
+func makeFolder(dir string) error {
+	if _, err := os.Stat(dir); err == nil {
+		return nil
+	}
+	if err := makeFolder(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := disk.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// checkDestination returns the real path of a new or empty folder, or a clean git checkout.
+func (s *Store) checkDestination(ctx context.Context, dir string) (string, error) {
+	root := project.RealPath(dir)
+	if err := project.CheckRoot(root, s.Dir()); err != nil {
+		return "", err
+	}
+	entries, err := os.ReadDir(root)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return root, nil
+	case err != nil:
+		return "", problem.New(ErrInvalid, "cannot use %s: %w: name a new or empty folder", dir, errors.Unwrap(err))
+	case project.UsesOtherStore(root, s.dir):
+		return "", &ConflictError{Message: fmt.Sprintf("%s records in another store: name a new or empty folder", dir)}
+	case !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != ".sessgit" }):
+		return root, nil
+	}
+	clean, err := workspace.CleanCheckout(ctx, root)
+	if err == nil && !clean {
+		err = &ConflictError{Message: fmt.Sprintf("%s is not empty: name a new or empty folder, or a clean git checkout", dir)}
+	}
+	return root, err
+}

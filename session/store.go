@@ -1,0 +1,217 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Store is a set of sessions in one bare git repository.
+type Store struct {
+	dir layout.Store
+	config
+
+	mu        sync.Mutex
+	snapshots *snapshot.Store // nil until the repository is known to exist
+
+	consolidating atomic.Bool
+	chores        sync.WaitGroup
+}
+
+// Open opens the store in dir. The first [Store.Create] creates it; until then it
+// has no sessions.
+func Open(dir string, options ...Option) (*Store, error) {
+	if dir == "" {
+		return nil, problem.New(ErrInvalid, "the store's folder is empty: name one, or use OpenProject")
+	}
+	s := &Store{dir: layout.Store(project.RealPath(dir)), config: config{logger: slog.Default()}}
+	for _, option := range options {
+		option(&s.config)
+	}
+	if _, err := s.Snapshots(); err != nil && !errors.Is(err, ErrNotFound) {
+		return nil, err
+	}
+	return s, nil
+}
+
+// OpenProject opens the store that the sessgit command uses in dir, under
+// $XDG_DATA_HOME/sessgit, so that the command sees what a harness records.
+func OpenProject(dir string, options ...Option) (*Store, error) {
+	root, err := project.Root(dir)
+	if err != nil {
+		return nil, err
+	}
+	store, err := project.StoreFor(root)
+	if err != nil {
+		return nil, err
+	}
+	project.Lookup(layout.Store(store), root) // It notes a workspace that has moved.
+	return Open(store, options...)
+}
+
+// Dir is the store's folder.
+func (s *Store) Dir() string { return string(s.dir) }
+
+// Snapshots gives the history under the store, or [ErrNotFound] if nothing has
+// been recorded yet. It is closed with the store.
+func (s *Store) Snapshots() (*snapshot.Store, error) {
+	snapshots, err := s.open(snapshot.Open)
+	if errors.Is(err, ErrNotFound) {
+		err = problem.New(ErrNotFound, "nothing is recorded here yet: run sessgit enable, start or run")
+	}
+	return snapshots, err
+}
+
+func (s *Store) open(how func(string) (*snapshot.Store, error)) (_ *snapshot.Store, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.snapshots == nil {
+		s.snapshots, err = how(s.Dir())
+	}
+	return s.snapshots, err
+}
+
+// Close waits for work in the background and releases the store's files.
+func (s *Store) Close() error {
+	s.chores.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.snapshots == nil {
+		return nil
+	}
+	return s.snapshots.Close()
+}
+
+// Get returns a handle on the session with exactly this id.
+func (s *Store) Get(_ context.Context, id string) (*Session, error) {
+	snapshots, err := s.Snapshots()
+	if errors.Is(err, ErrNotFound) {
+		err = problem.New(ErrNotFound, "no session %q: nothing is recorded here yet", id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	tip, err := snapshots.Tip(id)
+	if err != nil {
+		return nil, err
+	}
+	return s.handle(snapshots, tip.Session), nil
+}
+
+// ListOptions widens a listing.
+type ListOptions struct {
+	Children bool // include child sessions
+	Empty    bool // include sessions with no message and no turn
+}
+
+// List returns the sessions' metadata, newest update first, then newest creation.
+// It reads no journal. A session that cannot be read is logged and left out.
+func (s *Store) List(ctx context.Context, o ListOptions) ([]Info, error) {
+	list := []Info{}
+	snapshots, err := s.Snapshots()
+	if errors.Is(err, ErrNotFound) {
+		return list, nil
+	} else if err != nil {
+		return nil, err
+	}
+	ids, err := snapshots.Sessions()
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		switch b, err := snapshots.Load(id); {
+		case errors.Is(err, ErrNotFound): // deleted meanwhile
+		case err != nil:
+			s.warn("session %s cannot be read: %v", id, err)
+		case (o.Children || b.State.ParentID == "") && (o.Empty || b.State.MessageCount > 0 || b.State.Turn.Number > 0):
+			list = append(list, s.infoOf(b.State))
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Info) int {
+		return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), b.CreatedAt.Compare(a.CreatedAt))
+	})
+	return list, nil
+}
+
+// DeleteOptions widens a deletion.
+type DeleteOptions struct {
+	Children bool // also delete its child sessions, and theirs; never its forks
+}
+
+// Delete removes a session's history and sidecar, and makes every handle on it
+// fail. Deleting a session that does not exist succeeds. The disk space returns
+// at the next "sessgit gc".
+func (s *Store) Delete(ctx context.Context, id string, o DeleteOptions) error {
+	snapshots, err := s.Snapshots()
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	doomed := []string{id}
+	if o.Children {
+		if doomed, err = s.family(ctx, id); err != nil {
+			return err
+		}
+	}
+	// Children go first, so that a deletion that was cut off can be repeated.
+	for _, id := range slices.Backward(doomed) {
+		if _, err := snapshots.Delete(ctx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// family returns id and its descendants, each after its parent.
+func (s *Store) family(ctx context.Context, id string) ([]string, error) {
+	all, err := s.List(ctx, ListOptions{Children: true, Empty: true})
+	children := map[string][]string{}
+	for _, info := range all {
+		if info.ParentID != "" && info.ID != id {
+			children[info.ParentID] = append(children[info.ParentID], info.ID)
+		}
+	}
+	family := []string{id}
+	for i := 0; i < len(family); i++ {
+		family = append(family, children[family[i]]...)
+	}
+	return family, err
+}
+
+func (s *Store) warn(format string, args ...any) { s.logger.Warn(fmt.Sprintf(format, args...)) }
+
+// tidy has small packs merged, off the turn's path.
+func (s *Store) tidy(snapshots *snapshot.Store) {
+	switch {
+	case !snapshots.Repo().NeedsConsolidation():
+	case s.upkeep != nil:
+		s.upkeep()
+	case s.consolidating.CompareAndSwap(false, true):
+		s.chores.Go(func() {
+			defer s.consolidating.Store(false)
+			lock, err := s.dir.Lock(context.Background(), disk.Shared)
+			if err == nil {
+				defer lock.Release()
+				err = snapshots.Repo().Consolidate(context.Background())
+			}
+			if err != nil {
+				s.warn("cannot merge the store's packs: %v", err)
+			}
+		})
+	}
+}
