@@ -1,0 +1,265 @@
+package workspace
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sessgit/sessgit/repo"
+)
+
+// maxManifest is far above what the largest workspace needs.
+const maxManifest = 256 << 20
+
+// Manifest holds what a git tree cannot say about a workspace. Fields that this
+// version does not know survive a read and a write.
+type Manifest struct {
+	Skipped []Skipped
+	// Masked lists the files that a push redacted. They never overwrite a local file.
+	Masked []string
+
+	defaults     defaultModes
+	modes        map[string]mode // by path, where they differ from the defaults
+	emptyFolders []string        // folders with nothing recorded in them
+	escaped      []string        // paths whose last name is escaped in the tree
+	unknown      map[string]json.RawMessage
+}
+
+// defaultModes are the permissions of each kind of path, unless an exception is listed.
+type defaultModes struct {
+	File       mode `json:"file"`
+	Executable mode `json:"executable"`
+	Folder     mode `json:"folder"`
+}
+
+func newManifest() *Manifest {
+	return &Manifest{defaults: defaultModes{0o644, 0o755, 0o755}, modes: map[string]mode{}}
+}
+
+// MarshalText writes permissions in octal.
+func (m mode) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%04o", uint32(m)), nil }
+
+// UnmarshalText reads permissions in octal.
+func (m *mode) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseUint(string(text), 8, 12)
+	*m = mode(n)
+	return err
+}
+
+// modeOf returns the exact mode of a path. Where the manifest and the tree
+// disagree on whether a file is executable, the tree is right.
+func (m *Manifest) modeOf(dir, name string, kind repo.Mode) mode {
+	perm, listed := mode(0), false
+	if len(m.modes) > 0 {
+		perm, listed = m.modes[join(dir, name)]
+	}
+	switch {
+	case kind == repo.ModeSymlink:
+		return typeSymlink
+	case kind == repo.ModeTree && listed:
+		return typeFolder | perm
+	case kind == repo.ModeTree:
+		return typeFolder | m.defaults.Folder
+	case listed && perm.git() == kind:
+		return typeFile | perm
+	case kind == repo.ModeExecutable:
+		return typeFile | m.defaults.Executable | ownerExec
+	}
+	return typeFile | m.defaults.File&^ownerExec
+}
+
+// describe makes the manifest of a capture.
+func describe(folders []*folder, skipped []Skipped) *Manifest {
+	m := newManifest()
+	m.Skipped, m.defaults = skipped, commonModes(folders)
+	usual := Manifest{defaults: m.defaults}
+	eachRecorded(folders, func(dir string, e *entry) {
+		if !e.mode.isSymlink() && e.mode != usual.modeOf(dir, e.name, e.mode.git()) {
+			m.modes[join(dir, e.name)] = e.mode.perm()
+		}
+		if e.escaped {
+			m.escaped = append(m.escaped, join(dir, e.name))
+		}
+	})
+	for _, f := range folders[1:] {
+		switch {
+		case f.reason != included:
+		case !f.tree.IsZero():
+			if needsEscape(f.name, repo.ModeTree) {
+				m.escaped = append(m.escaped, f.path)
+			}
+		case !slices.ContainsFunc(f.children, func(c *folder) bool { return c.reason == included }):
+			m.emptyFolders = append(m.emptyFolders, f.path)
+		}
+	}
+	return m
+}
+
+// eachRecorded visits every recorded file, link and folder but the root.
+func eachRecorded(folders []*folder, visit func(dir string, e *entry)) {
+	var entries []entry
+	self := new(entry)
+	for _, f := range folders {
+		if f.parent != nil && f.reason == included {
+			self.name, self.mode = f.name, f.mode
+			visit(f.parent.path, self)
+		}
+		entries = f.record.entries(entries)
+		for i := range entries {
+			if entries[i].isStored() {
+				visit(f.path, &entries[i])
+			}
+		}
+	}
+}
+
+// commonModes picks the most frequent mode of each kind, so that the exceptions
+// are few under any umask. A kind that does not occur follows the plain files.
+func commonModes(folders []*folder) defaultModes {
+	var files, executables, dirs [permMask + 1]int32
+	eachRecorded(folders, func(_ string, e *entry) {
+		switch e.mode.git() {
+		case repo.ModeFile:
+			files[e.mode.perm()]++
+		case repo.ModeExecutable:
+			executables[e.mode.perm()]++
+		case repo.ModeTree:
+			dirs[e.mode.perm()]++
+		default:
+		}
+	})
+	commonest := func(counts []int32, otherwise mode) mode {
+		if most := slices.Max(counts); most > 0 {
+			return mode(slices.Index(counts, most))
+		}
+		return otherwise
+	}
+	file := commonest(files[:], 0o644)
+	searchable := file&0o777 | file&0o044>>2 | 0o700
+	return defaultModes{file, commonest(executables[:], searchable), commonest(dirs[:], searchable)}
+}
+
+// manifestJSON is the stored form. In its paths, "%" and bytes that are not
+// UTF-8 are percent-encoded.
+type manifestJSON struct {
+	DefaultModes defaultModes    `json:"default_modes"`
+	Modes        map[string]mode `json:"modes,omitempty"`
+	EmptyFolders []string        `json:"empty_folders,omitempty"`
+	Escaped      []string        `json:"escaped,omitempty"`
+	Skipped      []Skipped       `json:"skipped,omitempty"`
+	Masked       []string        `json:"masked,omitempty"`
+}
+
+// mapPaths returns j with every path converted, and its lists sorted.
+func (j manifestJSON) mapPaths(convert func(string) string) manifestJSON {
+	list := func(paths []string) (out []string) {
+		for _, path := range paths {
+			out = append(out, convert(path))
+		}
+		slices.Sort(out)
+		return slices.Compact(out)
+	}
+	out := manifestJSON{j.DefaultModes, map[string]mode{}, list(j.EmptyFolders), list(j.Escaped), nil, list(j.Masked)}
+	for path, perm := range j.Modes {
+		out.Modes[convert(path)] = perm
+	}
+	for _, s := range j.Skipped {
+		out.Skipped = append(out.Skipped, Skipped{convert(s.Path), s.Reason})
+	}
+	sortSkipped(out.Skipped)
+	return out
+}
+
+func (m *Manifest) encode() ([]byte, error) {
+	stored := manifestJSON{m.defaults, m.modes, m.emptyFolders, m.escaped, m.Skipped, m.Masked}
+	if m.modes == nil { // The zero Manifest stands for the usual modes.
+		stored.DefaultModes = newManifest().defaults
+	}
+	data, err := json.Marshal(stored.mapPaths(func(path string) string {
+		return percentEncode(path, func(r rune) bool { return r != '%' })
+	}))
+	if err != nil {
+		return nil, err
+	}
+	fields := map[string]json.RawMessage{}
+	maps.Copy(fields, m.unknown)
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	data, err = json.MarshalIndent(fields, "", "  ")
+	return append(data, '\n'), err
+}
+
+func decodeManifest(data []byte) (*Manifest, error) {
+	stored := manifestJSON{DefaultModes: newManifest().defaults}
+	var unknown map[string]json.RawMessage
+	if err := json.Unmarshal(data, &unknown); err != nil {
+		return nil, damagedManifest(err)
+	}
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return nil, damagedManifest(err)
+	}
+	maps.DeleteFunc(unknown, func(key string, _ json.RawMessage) bool { return isManifestField(key) })
+	var failure error
+	stored = stored.mapPaths(func(encoded string) string {
+		path, err := url.PathUnescape(encoded)
+		if err != nil {
+			failure = damagedManifest(err)
+		} else if err := checkPath(path); err != nil {
+			failure = err
+		}
+		return path
+	})
+	if failure != nil {
+		return nil, failure
+	}
+	return &Manifest{stored.Skipped, stored.Masked, stored.DefaultModes, stored.Modes, stored.EmptyFolders, stored.Escaped, unknown}, nil
+}
+
+// isManifestField matches keys as package json does, in any letter case.
+func isManifestField(key string) bool {
+	known := []string{"default_modes", "modes", "empty_folders", "escaped", "skipped", "masked"}
+	return slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, key) })
+}
+
+func damagedManifest(cause error) error {
+	return fmt.Errorf("%w: manifest.json is not valid (%w): use another snapshot", repo.ErrDamaged, cause)
+}
+
+// ReadManifest reads the manifest of f. Where there is none, it lists nothing and
+// gives the usual modes.
+func ReadManifest(r *repo.Repo, f Files) (*Manifest, error) {
+	if f.Manifest.IsZero() {
+		return newManifest(), nil
+	}
+	data, err := readBlob(r, f.Manifest, maxManifest)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read manifest.json: %w", err)
+	}
+	return decodeManifest(data)
+}
+
+// readBlob reads a blob that must not be larger than limit.
+func readBlob(r *repo.Repo, id repo.ID, limit int64) ([]byte, error) {
+	size, err := r.Size(id)
+	if err != nil {
+		return nil, err
+	}
+	if size > limit {
+		return nil, fmt.Errorf("object %s is %w: %d bytes, where at most %d make sense", id.Short(), ErrTooLarge, size, limit)
+	}
+	return r.Blob(id)
+}
+
+// Write adds the manifest to b.
+func (m *Manifest) Write(b *repo.Batch) (repo.ID, error) {
+	data, err := m.encode()
+	if err != nil {
+		return repo.ID{}, err
+	}
+	return b.Blob(data)
+}

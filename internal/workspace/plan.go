@@ -1,0 +1,174 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sessgit/sessgit/repo"
+)
+
+// PlanOptions narrows a restore.
+type PlanOptions struct {
+	// Paths are root-relative, slash-separated files or folders. None means all.
+	Paths []string
+}
+
+// Action is what a restore does to a path.
+type Action string
+
+// The actions of a restore.
+const (
+	Create Action = "create"
+	Update Action = "update" // content, type or mode
+	Delete Action = "delete"
+)
+
+// Change is one thing that a restore does. A folder is listed where no file's
+// change implies it: when it is empty, changes its mode or swaps with a file.
+type Change struct {
+	Path   string `json:"path"`
+	Action Action `json:"action"`
+	Folder bool   `json:"folder,omitempty"`
+}
+
+// Plan is a checked way from the present files to a recorded state. Its lists are
+// sorted by path.
+type Plan struct {
+	Changes []Change
+	// Kept is in the way of the target, and its bytes are not in the store.
+	Kept []Skipped
+	// Spared is left out now or in the target, and so is left alone.
+	Spared []Skipped
+
+	workspace *Workspace
+	current   *Capture
+	sites     []*site // each before those below it
+}
+
+// site is a folder that a restore changes, or works in.
+type site struct {
+	path   string
+	parent *site
+	found  stamp // zero if the restore makes the folder
+	mode   mode  // what it must have at the end
+	remove bool
+	locked bool // it is read-only, and must be made writable for a while
+	sweep  bool // it holds leftovers of a killed restore
+
+	deletes []entry
+	writes  []write
+	need    string // a path in it that is added or removed
+
+	at      string // where the folder is on disk while the plan is applied
+	blocked bool   // it turned out not to be the folder that was planned for
+}
+
+// write puts a file or link in place of old, which is nil if there is none.
+type write struct {
+	wanted
+	old *entry
+}
+
+func (s *site) isNew() bool { return s.found == stamp{} }
+
+func (s *site) hasWork() bool {
+	return s.need != "" || s.sweep || s.remove || s.mode != s.found.mode
+}
+
+// touch notes that the restore adds or removes a name in the folder.
+func (s *site) touch(name string) {
+	if s.need == "" {
+		s.need = join(s.path, name)
+	}
+}
+
+// Plan works out how to get from current, a capture of w, to target. It writes
+// nothing. It checks every path, every object it needs, and that every folder it
+// must change is writable. A target that recorded no files changes nothing.
+func (w *Workspace) Plan(ctx context.Context, r *repo.Repo, current *Capture, target Files, o PlanOptions) (*Plan, error) {
+	plan := &Plan{workspace: w, current: current}
+	if target == (Files{}) {
+		return plan, nil
+	}
+	t, err := newTarget(r, target, w.Limits.orDefaults().MaxFiles)
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{Plan: plan, target: t, exclude: w.excluded(), selection: newSelection(o.Paths)}
+	root := current.folders[0]
+	top := &place{site: &site{found: root.stamp, mode: root.mode}, have: root, tree: target.Tree, base: &current.base}
+	top.whole = len(o.Paths) == 0 || p.selection.names("")
+	if err := p.walk(ctx, top); err != nil {
+		return nil, err
+	}
+	if err := p.selection.checkFound(w); err != nil {
+		return nil, err
+	}
+	plan.sites = slices.DeleteFunc(plan.sites, func(s *site) bool { return !s.hasWork() })
+	if err := plan.checkFolders(); err != nil {
+		return nil, err
+	}
+	if err := plan.checkObjects(ctx, r); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(plan.Changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
+	sortSkipped(plan.Kept)
+	sortSkipped(plan.Spared)
+	return plan, nil
+}
+
+// selection is the paths that a restore is limited to.
+type selection struct {
+	found   map[string]bool // by path, whether either side has it
+	parents map[string]bool
+}
+
+func newSelection(paths []string) selection {
+	s := selection{map[string]bool{}, map[string]bool{}}
+	for _, p := range paths {
+		if p = path.Clean(p); p == "." {
+			p = ""
+		}
+		s.found[p] = false
+		for dir, _ := split(p); dir != ""; dir, _ = split(dir) {
+			s.parents[dir] = true
+		}
+	}
+	return s
+}
+
+// names reports whether a path that one side has was asked for.
+func (s selection) names(path string) bool {
+	_, ok := s.found[path]
+	if ok {
+		s.found[path] = true
+	}
+	return ok
+}
+
+// reach marks what was asked for below a path that the walk does not enter.
+func (s selection) reach(dir string) {
+	for path := range s.found {
+		if within(path, dir) {
+			s.found[path] = true
+		}
+	}
+}
+
+func (s selection) checkFound(w *Workspace) error {
+	var missing []string
+	for path, found := range s.found {
+		if _, err := lstat(w.abs(path)); !found && (err != nil || checkPath(path) != nil) {
+			missing = append(missing, fmt.Sprintf("%q", path))
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	slices.Sort(missing)
+	return fmt.Errorf("%s %w in the snapshot or the workspace: check the path", strings.Join(missing, ", "), repo.ErrNotFound)
+}

@@ -1,0 +1,334 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/sessgit/sessgit/repo"
+)
+
+// planner walks the capture and the target side by side.
+type planner struct {
+	*Plan
+	target    *target
+	exclude   []string
+	selection selection
+}
+
+// place is a folder on the planner's way.
+type place struct {
+	*site
+	up    *place
+	depth int
+	have  *folder // nil if the folder is new, or not in the capture
+	tree  repo.ID
+	whole bool // all of it is to be restored, not just some paths below it
+	// doomed is set where the target has a file in place of this folder or one
+	// above it, so that the target's ignore files say nothing about its content.
+	doomed bool
+
+	entries []entry
+	wants   []wanted
+	base    *rules         // at the root, what it inherits
+	rules   *rules         // the target's, once they were needed
+	going   map[stamp]bool // what is removed from the folder
+}
+
+func (p *planner) walk(ctx context.Context, at *place) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if at.depth > maxDepth {
+		return unsafePath(at.path, "is nested too deeply")
+	}
+	p.sites = append(p.sites, at.site)
+	if at.have != nil {
+		at.entries = at.have.record.entries(nil)
+		at.sweep = at.have.marks&hasLeftovers != 0
+	}
+	var err error
+	if at.wants, err = p.target.list(at.path, at.tree, at.have, at.entries); err != nil {
+		return err
+	}
+	// Removals come first: where case is folded, one may free a name that is wanted.
+	for i := range at.entries {
+		if e := &at.entries[i]; findWanted(at.wants, e.name) == nil && p.selects(at, e.name) {
+			if err := p.remove(ctx, at, e); err != nil {
+				return err
+			}
+		}
+	}
+	for _, w := range at.wants {
+		if p.selects(at, w.name) {
+			if err := p.restore(ctx, at, w); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// selects reports whether the restore concerns a name, or something below it.
+func (p *planner) selects(at *place, name string) bool {
+	if len(p.selection.found) == 0 {
+		return true
+	}
+	return p.covers(at, name) || p.selection.parents[join(at.path, name)]
+}
+
+// covers reports whether the restore concerns all of a name.
+func (p *planner) covers(at *place, name string) bool {
+	return len(p.selection.found) > 0 && p.selection.names(join(at.path, name)) || at.whole
+}
+
+// below returns the place of a subfolder that is on disk with stamp found, if at all.
+func (p *planner) below(at *place, name string, found stamp) *place {
+	s := &site{path: join(at.path, name), parent: at.site, found: found, mode: found.mode}
+	return &place{site: s, up: at, depth: at.depth + 1, whole: p.covers(at, name), doomed: at.doomed}
+}
+
+// state returns the subfolder that an entry stands for, if any, and why the
+// capture lacks the entry, if it does.
+func (at *place) state(e *entry) (*folder, reason) {
+	if e.mode.isFolder() {
+		if child := at.have.child(e.name); child != nil {
+			return child, child.reason
+		}
+	}
+	return nil, e.reason
+}
+
+func (p *planner) change(path string, action Action, folder bool) {
+	p.Changes = append(p.Changes, Change{path, action, folder})
+}
+
+func (p *planner) keep(path, why string) {
+	p.selection.reach(path)
+	p.Kept = append(p.Kept, Skipped{path, why})
+}
+
+func (p *planner) spare(path, why string) { p.Spared = append(p.Spared, Skipped{path, why}) }
+
+// remove plans for an entry that the target lacks.
+func (p *planner) remove(ctx context.Context, at *place, e *entry) error {
+	path := join(at.path, e.name)
+	child, why := at.state(e)
+	if why != included {
+		if why.reported() {
+			p.spare(path, why.String())
+		}
+		return nil
+	}
+	if left, err := p.leftOutOfTarget(at, path, child != nil); left != "" || err != nil {
+		p.spare(path, left)
+		return err
+	}
+	if child != nil {
+		return p.removeFolder(ctx, at, child, false)
+	}
+	if p.covers(at, e.name) {
+		at.delete(e)
+		p.change(path, Delete, false)
+	}
+	return nil
+}
+
+func (at *place) delete(e *entry) {
+	at.deletes = append(at.deletes, *e)
+	at.free(e.name, e.stamp)
+}
+
+func (at *place) free(name string, st stamp) {
+	if at.going == nil {
+		at.going = map[stamp]bool{}
+	}
+	at.going[st] = true
+	at.touch(name)
+}
+
+// removeFolder removes what it may of a folder, and the folder if that is all.
+func (p *planner) removeFolder(ctx context.Context, at *place, child *folder, forFile bool) error {
+	sub := p.below(at, child.name, child.stamp)
+	sub.have = child
+	if forFile {
+		sub.doomed, sub.whole = true, true
+	}
+	changes, spared := len(p.Changes), len(p.Spared)
+	if err := p.walk(ctx, sub); err != nil {
+		return err
+	}
+	if sub.remove = sub.whole && len(p.Spared) == spared && !child.holdsUnsaved(); sub.remove {
+		at.free(child.name, child.stamp)
+		if len(p.Changes) == changes && !forFile {
+			p.change(sub.path, Delete, true)
+		}
+	}
+	return nil
+}
+
+// leftOutOfTarget says why the target would not have recorded a path. Its lack of
+// the path then does not show that the path was not there.
+func (p *planner) leftOutOfTarget(at *place, path string, isDir bool) (string, error) {
+	if at.doomed {
+		return "", nil
+	}
+	if why, ok := p.target.skipped[path]; ok {
+		return cmp.Or(why, ReasonIgnoredInTarget), nil
+	}
+	r, err := p.targetRules(at)
+	if err != nil {
+		return "", err
+	}
+	if why, _ := r.judge(path, isDir); why == ignored && !(isDir && r.own.reaches(r.key(path))) {
+		return ReasonIgnoredInTarget, nil
+	}
+	return "", nil
+}
+
+func (p *planner) targetRules(at *place) (*rules, error) {
+	if at.rules != nil {
+		return at.rules, nil
+	}
+	var r rules
+	if at.up == nil {
+		r = *at.base
+	} else {
+		above, err := p.targetRules(at.up)
+		if err != nil {
+			return nil, err
+		}
+		r = above.enter(at.path)
+	}
+	at.rules = &r
+	return at.rules, p.target.addIgnoreFiles(at.rules, at.path, at.wants)
+}
+
+// restore plans for something that the target has.
+func (p *planner) restore(ctx context.Context, at *place, w wanted) error {
+	if !w.mode.isFolder() && !p.covers(at, w.name) {
+		return nil
+	}
+	e := findEntry(at.entries, w.name)
+	if e == nil {
+		return p.restoreUnrecorded(ctx, at, w, ignored)
+	}
+	child, why := at.state(e)
+	switch {
+	case why != included:
+		return p.restoreUnrecorded(ctx, at, w, why)
+	case child != nil && w.mode.isFolder():
+		return p.updateFolder(ctx, at, w, child)
+	case child == nil && e.id == w.id && (e.mode == w.mode || e.mode.isSymlink() && w.mode.isSymlink()):
+		return nil
+	}
+	path := join(at.path, w.name)
+	switch {
+	case p.target.masked[path]:
+		p.spare(path, ReasonMasked)
+		return nil
+	case child != nil && child.holdsUnsaved():
+		p.keep(path, ReasonHoldsUnsaved)
+		return nil
+	case child != nil:
+		if err := p.removeFolder(ctx, at, child, true); err != nil {
+			return err
+		}
+	case w.mode.isFolder():
+		at.delete(e)
+	default:
+		old := *e
+		at.write(w, &old)
+		p.change(path, Update, false)
+		return nil
+	}
+	return p.create(ctx, at, w, Update)
+}
+
+func (at *place) write(w wanted, old *entry) {
+	at.writes = append(at.writes, write{w, old})
+	at.touch(w.name)
+}
+
+func (p *planner) updateFolder(ctx context.Context, at *place, w wanted, child *folder) error {
+	sub := p.below(at, w.name, child.stamp)
+	sub.have, sub.tree = child, w.id
+	if sub.whole && w.mode != child.mode {
+		sub.mode = w.mode
+		p.change(sub.path, Update, true)
+	}
+	return p.walk(ctx, sub)
+}
+
+// create plans for a name that is free, or will be.
+func (p *planner) create(ctx context.Context, at *place, w wanted, action Action) error {
+	path := join(at.path, w.name)
+	if len(p.workspace.Root)+len(path) >= maxPath {
+		p.keep(path, ReasonTooDeep)
+		return nil
+	}
+	if !w.mode.isFolder() {
+		at.write(w, nil)
+		p.change(path, action, false)
+		return nil
+	}
+	sub := p.below(at, w.name, stamp{})
+	sub.mode, sub.tree = w.mode, w.id
+	at.touch(w.name)
+	changes := len(p.Changes)
+	err := p.walk(ctx, sub)
+	if action == Update || len(p.Changes) == changes {
+		p.change(path, action, true)
+	}
+	return err
+}
+
+// restoreUnrecorded plans for a name that the capture lacks. Whatever is on disk
+// under it is not in the store, and is left out for the given reason.
+func (p *planner) restoreUnrecorded(ctx context.Context, at *place, w wanted, why reason) error {
+	path := join(at.path, w.name)
+	if slices.Contains(p.exclude, path) {
+		p.keep(path, ReasonExcluded)
+		return nil
+	}
+	if at.isNew() {
+		return p.create(ctx, at, w, Create)
+	}
+	abs := p.workspace.abs(path)
+	found, err := lstat(abs)
+	switch {
+	case isGone(err) || err == nil && at.going[found] && why == ignored:
+		return p.create(ctx, at, w, Create)
+	case err != nil:
+		p.keep(path, ReasonUnreadable)
+	case aliasesReserved(p.workspace.abs(at.path), w.name) || why == ignored && at.clashes(found):
+		p.keep(path, ReasonNameClash)
+	case w.mode.isFolder() && found.mode.isFolder() && mayFill(abs, why):
+		sub := p.below(at, w.name, found)
+		sub.tree = w.id
+		return p.walk(ctx, sub)
+	case p.target.masked[path]:
+		p.spare(path, ReasonMasked)
+	case found.mode&typeMask != w.mode&typeMask || !p.sameContent(abs, found, w.id):
+		p.keep(path, why.String())
+	}
+	return nil
+}
+
+// clashes reports whether found is a recorded folder under another spelling.
+func (at *place) clashes(found stamp) bool {
+	return at.have != nil && slices.ContainsFunc(at.have.children, func(c *folder) bool { return c.stamp == found })
+}
+
+// mayFill reports whether a restore may add missing files to a folder that is left
+// out. It may not if the folder is the top of another workspace.
+func mayFill(dir string, why reason) bool {
+	_, err := lstat(filepath.Join(dir, sessgitName))
+	return isGone(err) && why != skipUnreadable && !isLinkedWorktree(dir)
+}
+
+func (p *planner) sameContent(path string, found stamp, id repo.ID) bool {
+	size, err := p.target.repo.Size(id)
+	return err == nil && size == found.size && hasContent(path, found, id)
+}

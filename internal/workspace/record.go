@@ -1,0 +1,168 @@
+package workspace
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/sessgit/sessgit/repo"
+)
+
+// entry is one name in a folder. Ignored names have none. A subfolder's entry
+// holds only its name and type: the rest is in its own record.
+type entry struct {
+	name string
+	stamp
+	id      repo.ID
+	reason  reason
+	unsure  bool // the stamp does not vouch for the content: read it again
+	escaped bool // fsck would reject the file under its real name
+}
+
+// isStored reports whether the entry is a file or link in the tree.
+func (e *entry) isStored() bool { return e.reason == included && !e.mode.isFolder() }
+
+// marks says what a folder's listing held.
+type marks uint8
+
+const (
+	hasGitignore marks = 1 << iota
+	hasSessgitignore
+	hasCacheTag
+	hasGit
+	hasSessgit
+	hasUnlisted  // names without an entry: ignored ones, .git, the store
+	hasLeftovers // temporary files of a restore that was killed
+	listedEarly  // listed before the folder's stamp had settled
+)
+
+// summary is what the cache knows of a folder besides its entries.
+type summary struct {
+	stamp
+	inherited uint64 // digest of the rules that came from above
+	rules     uint64 // digest of those and the folder's own
+	tracked   uint64 // digest of the user's tracked paths; 0 if they played no part
+	tree      repo.ID
+	marks     marks
+	reason    reason
+}
+
+// record is a folder in the stat cache: its path, its summary and its entries by
+// name. Records are used in place, so loading them costs nothing per file.
+type record []byte
+
+const (
+	stampSize   = 4*8 + 2
+	summarySize = stampSize + 3*8 + len(repo.ID{}) + 2
+	entrySize   = stampSize + len(repo.ID{}) + 2 // before it, the name
+	nameHeader  = 2
+
+	flagUnsure  = 1
+	flagEscaped = 2
+)
+
+func encodeRecord(path string, s summary, entries []entry) record {
+	size := nameHeader + len(path) + summarySize
+	for i := range entries {
+		size += nameHeader + len(entries[i].name) + entrySize
+	}
+	b := appendStamp(appendName(make([]byte, 0, size), path), s.stamp)
+	for _, digest := range [...]uint64{s.inherited, s.rules, s.tracked} {
+		b = binary.LittleEndian.AppendUint64(b, digest)
+	}
+	b = append(append(b, s.tree[:]...), byte(s.marks), byte(s.reason))
+	for i := range entries {
+		e := &entries[i]
+		var flags byte
+		if e.unsure {
+			flags |= flagUnsure
+		}
+		if e.escaped {
+			flags |= flagEscaped
+		}
+		b = appendStamp(appendName(b, e.name), e.stamp)
+		b = append(append(b, e.id[:]...), byte(e.reason), flags)
+	}
+	return b
+}
+
+func appendName(b []byte, name string) []byte {
+	return append(binary.LittleEndian.AppendUint16(b, uint16(len(name))), name...)
+}
+
+func appendStamp(b []byte, s stamp) []byte {
+	for _, n := range [...]uint64{uint64(s.size), uint64(s.mtime), uint64(s.ctime), s.inode} {
+		b = binary.LittleEndian.AppendUint64(b, n)
+	}
+	return binary.LittleEndian.AppendUint16(b, uint16(s.mode))
+}
+
+// cutName returns the name at the start of b, if at least need bytes follow it.
+// The name shares b's memory, which is never written again.
+func cutName(b []byte, need int) (name string, rest []byte, ok bool) {
+	if len(b) < nameHeader {
+		return "", nil, false
+	}
+	n := int(binary.LittleEndian.Uint16(b))
+	if b = b[nameHeader:]; len(b) < n+need {
+		return "", nil, false
+	}
+	return unsafe.String(unsafe.SliceData(b), n), b[n:], true
+}
+
+func decodeStamp(b []byte) stamp {
+	le := binary.LittleEndian
+	return stamp{
+		size:  int64(le.Uint64(b)),
+		mtime: int64(le.Uint64(b[8:])),
+		ctime: int64(le.Uint64(b[16:])),
+		inode: le.Uint64(b[24:]),
+		mode:  mode(le.Uint16(b[32:])),
+	}
+}
+
+func (r record) path() (string, bool) {
+	path, _, ok := cutName(r, summarySize)
+	return path, ok
+}
+
+// summary returns the zero summary for a nil record.
+func (r record) summary() summary {
+	_, b, ok := cutName(r, summarySize)
+	if !ok {
+		return summary{}
+	}
+	le, rest := binary.LittleEndian, b[stampSize:]
+	return summary{
+		stamp:     decodeStamp(b),
+		inherited: le.Uint64(rest),
+		rules:     le.Uint64(rest[8:]),
+		tracked:   le.Uint64(rest[16:]),
+		tree:      repo.ID(rest[24:]),
+		marks:     marks(b[summarySize-2]),
+		reason:    min(reason(b[summarySize-1]), vanished),
+	}
+}
+
+// entries decodes the entries into buf, whose content it replaces.
+func (r record) entries(buf []entry) []entry {
+	buf = buf[:0]
+	_, b, ok := cutName(r, summarySize)
+	if !ok {
+		return buf
+	}
+	for b = b[summarySize:]; ; b = b[entrySize:] {
+		var name string
+		if name, b, ok = cutName(b, entrySize); !ok {
+			return buf
+		}
+		flags := b[entrySize-1]
+		buf = append(buf, entry{
+			name:    name,
+			stamp:   decodeStamp(b),
+			id:      repo.ID(b[stampSize:]),
+			reason:  min(reason(b[entrySize-2]), vanished),
+			unsure:  flags&flagUnsure != 0,
+			escaped: flags&flagEscaped != 0,
+		})
+	}
+}

@@ -1,0 +1,211 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+// scanner finds out what changed since the cache was saved. It reads no file
+// but the ignore files, so a workspace past its limits is refused early.
+type scanner struct {
+	*Workspace
+	limits  Limits
+	cache   *statCache
+	held    bool // the store has every object that the cache names
+	tracked trackedPaths
+	exclude []string
+	// dirty, unless nil, holds every folder in which something may have changed,
+	// with all its parents. The cache is believed for the others.
+	dirty map[string]bool
+
+	root                  handle
+	start                 time.Time
+	meter                 *meter
+	files, folders, bytes atomic.Int64
+}
+
+// scan returns the root folder, and the rules that it inherits.
+func (s *scanner) scan(ctx context.Context) (*folder, rules, error) {
+	s.start, s.limits, s.exclude = time.Now(), s.Limits.orDefaults(), s.excluded()
+	s.meter = s.Workspace.meter("scanning", 0)
+	var err error
+	if s.root, err = openRoot(s.Root); err != nil {
+		return nil, rules{}, s.unreadableRoot(err)
+	}
+	defer s.root.close()
+	user, base := baseRules(ctx, s.Root)
+	base.mix(fmt.Sprintf("%q %q %d", s.Root, s.exclude, s.limits.MaxFileSize))
+	s.tracked = s.trackedPaths(ctx, user, base.foldCase)
+
+	root := &folder{cached: s.cache.folders[""], inherits: &base}
+	err = drain(root, func(f *folder, scratch *[]entry) ([]*folder, error) {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return s.visit(f, scratch)
+	})
+	if ctx.Err() != nil {
+		// Git may have been stopped before it listed the tracked paths.
+		return nil, base, context.Cause(ctx)
+	}
+	return root, base, s.explain(err, root)
+}
+
+func (s *scanner) unreadableRoot(err error) error {
+	return fmt.Errorf("cannot read the workspace %s (%w): check that it exists and is yours to read", s.Root, err)
+}
+
+// visit brings one folder up to date, and returns the subfolders still to visit.
+func (s *scanner) visit(f *folder, scratch *[]entry) ([]*folder, error) {
+	if s.isClean(f) && s.believe(f, scratch) {
+		for _, sub := range f.flatten(nil) {
+			if err := s.account(sub); err != nil {
+				return nil, err
+			}
+		}
+		return nil, nil
+	}
+	old := f.record.summary()
+	if err := s.examine(f, old, scratch); err != nil {
+		if f.parent == nil {
+			return nil, s.unreadableRoot(err)
+		}
+		why, err := reasonFor(err)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %q: %w", f.path, err)
+		}
+		f.summary, f.edited = summary{reason: why}, true
+		f.entries, f.pending, f.children = nil, nil, nil
+		f.tally(nil)
+	}
+	return f.children, s.account(f)
+}
+
+func (s *scanner) isClean(f *folder) bool {
+	return s.dirty != nil && s.held && !s.dirty[f.path] && f.record.summary().inherited == f.inherits.digest
+}
+
+// believe takes f and all below it from the cache, without looking at the disk.
+func (s *scanner) believe(f *folder, scratch *[]entry) bool {
+	f.summary = f.record.summary()
+	if f.record == nil || !s.sameTracked(f.summary) {
+		return false
+	}
+	*scratch = f.record.entries(*scratch)
+	f.tally(*scratch)
+	s.addChildren(f, *scratch, nil)
+	for _, child := range f.children {
+		if !s.believe(child, scratch) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *scanner) sameTracked(old summary) bool {
+	return old.tracked == 0 || old.tracked == s.tracked.digest()
+}
+
+// examine stats the folder and its files. It lists the folder only if its names
+// or the rules for them may have changed.
+func (s *scanner) examine(f *folder, old summary, scratch *[]entry) error {
+	dir, err := s.root.open(f.path)
+	if err != nil {
+		return err
+	}
+	defer dir.close()
+	now, err := dir.stat()
+	if err != nil {
+		return err
+	}
+	*scratch = f.record.entries(*scratch)
+	entries := *scratch
+	f.summary = summary{stamp: now, marks: old.marks, tree: old.tree, inherited: f.inherits.digest}
+	var r *rules
+	if now == old.stamp && old.marks&listedEarly == 0 && s.sameTracked(old) {
+		r = s.enter(f)
+	}
+	relist := r == nil || f.rules != old.rules || f.reason != old.reason
+	if !relist {
+		f.tracked = old.tracked
+	} else if entries, r, err = s.list(f, entries); err != nil {
+		return err
+	}
+	changed, err := s.statFiles(f, dir, entries)
+	if f.edited = relist || changed || f.summary != old; f.edited {
+		f.entries = slices.Clone(entries)
+	}
+	f.tally(entries)
+	s.addChildren(f, entries, r)
+	return err
+}
+
+// statFiles updates the entries from the disk, and queues those to be read.
+func (s *scanner) statFiles(f *folder, dir handle, entries []entry) (changed bool, err error) {
+	for i := range entries {
+		e := &entries[i]
+		if e.mode.isFolder() || e.reason.byPath() {
+			continue
+		}
+		now, err := dir.lstat(e.name)
+		why := s.reasonByStat(now)
+		if err != nil {
+			if why, err = reasonFor(err); err != nil {
+				return false, err
+			}
+		}
+		switch {
+		case why != included:
+			// No stamp is kept, so a large log that grows costs no cache write.
+			left := entry{name: e.name, reason: why}
+			changed = changed || *e != left
+			*e = left
+		case now != e.stamp || e.unsure || !s.held:
+			e.unsure = e.unsure || now != e.stamp
+			if now.size != e.size {
+				clear(e.id[:])
+			}
+			e.stamp, e.reason, changed = now, included, true
+			f.pending = append(f.pending, i)
+		}
+	}
+	return changed, nil
+}
+
+func (s *scanner) reasonByStat(st stamp) reason {
+	switch {
+	case st.mode.isFolder():
+		return skipChanging
+	case st.mode.isSymlink():
+		return included
+	case !st.mode.isFile():
+		return skipSpecial
+	case st.size > s.limits.MaxFileSize:
+		return skipTooLarge
+	}
+	return included
+}
+
+// addChildren makes the subfolders, which inherit r.
+func (s *scanner) addChildren(f *folder, entries []entry, r *rules) {
+	f.children = nil
+	for i := range entries {
+		e := &entries[i]
+		if !e.mode.isFolder() || e.reason != included {
+			continue
+		}
+		child := &folder{path: join(f.path, e.name), name: e.name, depth: f.depth + 1, parent: f, inherits: r}
+		if !e.unsure {
+			child.cached = s.cache.folders[child.path]
+		}
+		if r != nil && (r.outside != included || f.tracked != 0 || r.own != nil) {
+			// Only in these cases can a folder be entered though it is left out.
+			sub := r.enter(child.path)
+			child.inherits = &sub
+		}
+		f.children = append(f.children, child)
+	}
+}

@@ -1,0 +1,63 @@
+//go:build !unix
+
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// maxPath is the longest absolute path in a capture.
+const maxPath = 32000
+
+const openFlags = os.O_RDONLY
+
+// handle is a folder, known by its path.
+type handle string
+
+func openRoot(path string) (handle, error) {
+	_, err := os.Stat(path)
+	return handle(path), err
+}
+
+// open opens a folder below h, or h again for "".
+func (h handle) open(path string) (handle, error) {
+	return openRoot(filepath.Join(string(h), filepath.FromSlash(path)))
+}
+
+func (h handle) close() {}
+
+func (h handle) stat() (stamp, error) { return stampOf(os.Stat(string(h))) }
+
+func (h handle) lstat(name string) (stamp, error) { return lstat(filepath.Join(string(h), name)) }
+
+func lstat(path string) (stamp, error) { return stampOf(os.Lstat(path)) }
+
+func fstat(f *os.File) (stamp, error) { return stampOf(f.Stat()) }
+
+// stampOf has neither a ctime nor an inode to go by.
+func stampOf(info fs.FileInfo, err error) (stamp, error) {
+	if err != nil {
+		return stamp{}, err
+	}
+	m := mode(info.Mode().Perm())
+	switch info.Mode().Type() {
+	case 0:
+		m |= typeFile
+	case fs.ModeDir:
+		m |= typeFolder
+	case fs.ModeSymlink:
+		m |= typeSymlink
+	}
+	at := info.ModTime().UnixNano()
+	return stamp{size: info.Size(), mtime: at, ctime: at, mode: m}, nil
+}
+
+// writable cannot tell in advance here; the write itself reports a refusal.
+func writable(dir string) error {
+	_, err := os.Stat(dir)
+	return err
+}
+
+func mayChmod(path string) error { return writable(path) }

@@ -1,0 +1,83 @@
+//go:build unix
+
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxPath is the longest absolute path in a capture. It leaves room for the
+// temporary names of a restore.
+const maxPath = unix.PathMax - 64
+
+// openFlags opens a file without following a link or waiting for a pipe.
+const openFlags = os.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK
+
+// handle is an open folder. A stat through it looks up one name, not a path.
+type handle int
+
+func openRoot(path string) (handle, error) { return openAt(unix.AT_FDCWD, path, 0) }
+
+// open opens a folder below h, or h again for "".
+func (h handle) open(path string) (handle, error) {
+	if path == "" {
+		path = "."
+	}
+	return openAt(int(h), path, unix.O_NOFOLLOW)
+}
+
+func openAt(dir int, path string, flags int) (handle, error) {
+	for {
+		fd, err := unix.Openat(dir, path, flags|unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		if !errors.Is(err, unix.EINTR) {
+			return handle(fd), err
+		}
+	}
+}
+
+func (h handle) close() { _ = unix.Close(int(h)) }
+
+func (h handle) stat() (stamp, error) {
+	var st unix.Stat_t
+	for {
+		if err := unix.Fstat(int(h), &st); err == nil || !errors.Is(err, unix.EINTR) {
+			return stampOf(&st), err
+		}
+	}
+}
+
+func (h handle) lstat(name string) (stamp, error) {
+	var st unix.Stat_t
+	for {
+		if err := unix.Fstatat(int(h), name, &st, unix.AT_SYMLINK_NOFOLLOW); err == nil || !errors.Is(err, unix.EINTR) {
+			return stampOf(&st), err
+		}
+	}
+}
+
+func lstat(path string) (stamp, error) { return handle(unix.AT_FDCWD).lstat(path) }
+
+func fstat(f *os.File) (stamp, error) { return handle(f.Fd()).stat() }
+
+func stampOf(st *unix.Stat_t) stamp {
+	return stamp{size: st.Size, mtime: st.Mtim.Nano(), ctime: st.Ctim.Nano(), inode: st.Ino, mode: mode(st.Mode)}
+}
+
+// writable says why the user cannot add to or remove from a folder, or nil.
+func writable(dir string) error { return unix.Access(dir, unix.W_OK|unix.X_OK) }
+
+// mayChmod says why the user cannot change a path's mode, or nil.
+func mayChmod(path string) error {
+	var st unix.Stat_t
+	if err := unix.Stat(path, &st); err != nil {
+		return err
+	}
+	if uid := os.Geteuid(); uid != 0 && int(st.Uid) != uid {
+		return fs.ErrPermission
+	}
+	return nil
+}
