@@ -54,6 +54,9 @@ func (z *inflater) start() error {
 
 func (z *inflater) Read(p []byte) (int, error) { return z.zlib.Read(p) }
 
+// position is the offset in the file of the first byte not yet used.
+func (z *inflater) position() int64 { return z.file.offset - int64(z.raw.Buffered()) }
+
 func (z *inflater) release() {
 	z.file.file = nil
 	z.pool.Put(z)

@@ -34,7 +34,7 @@ func (r *Repo) NeedsConsolidation() bool {
 // Consolidate merges the smaller packs, so that each that is left has twice the
 // size of all smaller ones together. An object is thus copied only a few times
 // in its life. It drops no object, and leaves a damaged pack as it is. It also
-// clears what dead writers left, if no writer is at work.
+// rebuilds lost indexes and, if no writer is at work, clears what dead ones left.
 //
 // It is safe beside readers, writers and git gc. If another Consolidate is
 // running, it returns nil at once.
@@ -54,6 +54,9 @@ func (r *Repo) Consolidate(ctx context.Context) error {
 		return err
 	}
 	defer writing.Release()
+	if err := r.rebuildIndexes(ctx); err != nil {
+		return err
+	}
 	for more := true; more; {
 		if more, err = r.mergeSmallest(ctx); err != nil {
 			return fmt.Errorf("merge packs in %s: %w", r.dir, err)
@@ -171,19 +174,23 @@ func (r *Repo) merge(ctx context.Context, sources []source) error {
 	if err != nil {
 		return err
 	}
+	// The .keep outlasts the sources. Otherwise git gc could repack the new pack
+	// under a source's name, just in time for that to be removed here.
+	return firstError(r.removePacks(sources, base), disk.Remove(base+".keep"))
+}
+
+func (s *store) removePacks(sources []source, merged string) error {
 	// Git fsck fails on a multi-pack-index that names a removed pack.
-	if err := firstError(disk.Remove(base+".keep"), disk.Remove(r.path(packFolder+"/multi-pack-index"))); err != nil {
-		return err
-	}
+	paths := []string{s.path(packFolder + "/multi-pack-index")}
 	for _, src := range sources {
-		if src.base == base { // Git removed it, and the merge took its name.
-			continue
+		if src.base != merged { // Git may have removed it, and the merge taken its name.
+			paths = append(paths, src.base+".bitmap", src.base+".rev", src.base+".pack", src.base+".idx")
 		}
-		for _, ending := range []string{".bitmap", ".rev", ".pack", ".idx"} {
-			if exists(src.base + ending) {
-				if err := disk.Remove(src.base + ending); err != nil {
-					return err
-				}
+	}
+	for _, path := range paths {
+		if exists(path) {
+			if err := disk.Remove(path); err != nil {
+				return err
 			}
 		}
 	}

@@ -112,7 +112,8 @@ func createFile(path string, flag int, mode fs.FileMode) (*disk.File, error) {
 	const attempts = 20
 	f, err := disk.OpenFile(path, flag|os.O_CREATE, mode)
 	for i := 0; i < attempts && errors.Is(err, fs.ErrNotExist); i++ {
-		if err = disk.EnsureDir(filepath.Dir(path)); err == nil {
+		err = disk.EnsureDir(filepath.Dir(path))
+		if err == nil || errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
 			f, err = disk.OpenFile(path, flag|os.O_CREATE, mode)
 		}
 	}

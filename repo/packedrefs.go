@@ -27,7 +27,8 @@ type packedRefs struct {
 }
 
 func parsePackedRefs(text string) packedRefs {
-	p := packedRefs{text: text}
+	const usualLineSize = 80
+	p := packedRefs{text: text, refs: make([]packedRef, 0, len(text)/usualLineSize)}
 	number := 0
 	for line := range strings.Lines(text) {
 		number++

@@ -35,7 +35,7 @@ func (s *store) newPackWriter() *packWriter {
 }
 
 func (s *store) createTemp() (*disk.File, error) {
-	return createFile(s.path(tempFolder+"/"+rand.Text()), os.O_RDWR|os.O_EXCL, 0o600)
+	return createFile(s.path(tempFolder+"/"+tempPrefix+rand.Text()), os.O_RDWR|os.O_EXCL, 0o600)
 }
 
 func (w *packWriter) size() int64 { return w.flushed + int64(len(w.buffer)) }

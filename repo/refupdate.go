@@ -119,10 +119,17 @@ func (s *store) makeRoom(name string) error {
 	for parent := path.Dir(name); parent != "refs" && !clash; parent = path.Dir(parent) {
 		_, clash = packed.find(parent)
 	}
-	if clash || exists(s.path(name)) && disk.Remove(s.path(name)) != nil {
+	if clash || !s.clearFolder(name) {
 		return fmt.Errorf("ref %s would be both a ref and a folder of refs: choose another name", name)
 	}
 	return nil
+}
+
+// clearFolder removes an empty folder that stands where a file must go, as refs
+// that were deleted or refused leave behind. It reports whether the way is free.
+func (s *store) clearFolder(name string) bool {
+	info, err := os.Lstat(s.path(name))
+	return err != nil || !info.IsDir() || disk.Remove(s.path(name)) == nil
 }
 
 // syncs are the steps that put each new value in its lock file for good.
@@ -179,6 +186,9 @@ func (s *store) syncRefFolder(folder string) error {
 
 func (l *lockedRefs) move(u RefUpdate) error {
 	lock := l.locks[u.Name]
+	if !l.store.clearFolder(u.Name) || !l.store.clearFolder("logs/"+u.Name) {
+		return errors.New("a folder is in the way of the ref or its log: run git gc in the store")
+	}
 	if err := firstError(lock.Close(), l.store.appendRefLog(u)); err != nil {
 		return err
 	}
@@ -212,13 +222,7 @@ func (l *lockedRefs) release() {
 
 // appendRefLog needs the ref's lock, under which git rewrites the log.
 func (s *store) appendRefLog(u RefUpdate) error {
-	path := s.path("logs/" + u.Name)
-	if u.Old.IsZero() {
-		if info, err := os.Lstat(path); err == nil && info.IsDir() {
-			_ = disk.Remove(path) // Left by deleted refs; if it stays, opening fails.
-		}
-	}
-	f, err := createFile(path, os.O_WRONLY|os.O_APPEND, 0o600)
+	f, err := createFile(s.path("logs/"+u.Name), os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ const (
 	packFolder = "objects/pack"
 	// tempFolder is outside objects/, where git gc would clear files in use.
 	tempFolder = "writing"
+	// tempPrefix keeps a sweep to our own files, wherever the folder may lead.
+	tempPrefix = "sessgit-part-"
 	lockFolder = "locks"
 	// initLock is the first file of a store, and tells an unfinished store from
 	// somebody else's folder. The config is the last.

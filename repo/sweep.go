@@ -37,7 +37,9 @@ func (s *store) sweep(ctx context.Context, life time.Duration) error {
 func (s *store) sweepTemps() error {
 	names, err := listNames(s.path(tempFolder))
 	for _, name := range names {
-		err = firstError(err, disk.Remove(s.path(tempFolder+"/"+name)))
+		if strings.HasPrefix(name, tempPrefix) {
+			err = firstError(err, disk.Remove(s.path(tempFolder+"/"+name)))
+		}
 	}
 	return err
 }
