@@ -204,7 +204,7 @@ func (a *applier) placeFolder(s *site) error {
 // undoAlias removes what was just made in s if the file system takes its name for
 // .git or .sessgit. The name was free, so nothing else is lost.
 func (a *applier) undoAlias(s *site, name, path string) (bool, error) {
-	if !aliasesReserved(s.at, name) {
+	if !mayAlias(name) || !aliasesReserved(s.at, name) {
 		return false, nil
 	}
 	a.keep(path, ReasonNameClash)

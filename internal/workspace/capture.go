@@ -32,6 +32,7 @@ type Capture struct {
 	workspace *Workspace
 	folders   []*folder   // the root first
 	base      rules       // what the root inherits
+	exclude   []string    // root-relative
 	saved     cacheHeader // the cache on disk
 	unsaved   bool        // the folders differ from it
 	partial   bool        // there is a partial cache to remove
@@ -56,7 +57,7 @@ func (w *Workspace) capture(ctx context.Context, cache *statCache, dirty map[str
 	if err != nil {
 		return nil, err
 	}
-	c := &Capture{workspace: w, folders: root.flatten(nil), base: base, saved: cache.cacheHeader}
+	c := &Capture{workspace: w, folders: root.flatten(nil), base: base, exclude: s.exclude, saved: cache.cacheHeader}
 	r.held.plant(root, cache)
 	if err := r.readAll(ctx, c.folders); err != nil {
 		return nil, err

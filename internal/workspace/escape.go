@@ -37,20 +37,25 @@ func isTemporary(name string) bool {
 	return ok && len(name) == temporaryLength && strings.Trim(random, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ""
 }
 
+// mayAlias is a quick test that most names fail, ahead of [aliasesReserved].
+func mayAlias(name string) bool {
+	return name[0] == '.' || strings.ContainsFunc(name, func(r rune) bool { return r == '~' || r >= utf8.RuneSelf })
+}
+
 // aliasesReserved reports whether this file system takes a name that exists in dir
 // for the .git or .sessgit there, as one that folds case takes .GIT.
 func aliasesReserved(dir, name string) bool {
-	if !strings.ContainsFunc(name, func(r rune) bool { return r == '~' || r >= utf8.RuneSelf }) && name[0] != '.' {
+	path := filepath.Join(dir, name)
+	return sameFile(filepath.Join(dir, gitName), path) || sameFile(filepath.Join(dir, sessgitName), path)
+}
+
+func sameFile(a, b string) bool {
+	first, err := os.Lstat(a)
+	if err != nil {
 		return false
 	}
-	for _, reserved := range [...]string{gitName, sessgitName} {
-		if other, err := os.Lstat(filepath.Join(dir, reserved)); err == nil {
-			if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && os.SameFile(info, other) {
-				return true
-			}
-		}
-	}
-	return false
+	second, err := os.Lstat(b)
+	return err == nil && os.SameFile(first, second)
 }
 
 // safeName reports whether a restore may use name for a file or folder.
@@ -139,7 +144,7 @@ func fsckReads(name string) bool {
 func fsckRejects(name string, content []byte) bool {
 	isModules := !repo.ValidName(name, repo.ModeSymlink)
 	for line := range bytes.Lines(content) {
-		if len(line) >= maxAttributesLine || isModules && !plainModuleLine(strings.TrimSpace(string(line))) {
+		if len(line) >= maxAttributesLine || isModules && !plainModuleLine(strings.Trim(string(line), " \t\r\n")) {
 			return true
 		}
 	}
@@ -156,11 +161,14 @@ func plainModuleLine(line string) bool {
 		return ok && name != "" && !strings.ContainsAny(name, "\"\\\x00") && !strings.Contains("/"+name+"/", "/../")
 	}
 	key, value, _ := strings.Cut(line, "=")
-	value = strings.TrimSpace(value)
-	if line[0] == '[' || value == "" || value[0] == '-' || value[0] == '!' || strings.ContainsAny(line, "\"\\\x00\r#;") {
+	key, value = foldASCII(strings.TrimRight(key, " \t")), strings.TrimSpace(value)
+	if key == "" || strings.Trim(key, "abcdefghijklmnopqrstuvwxyz") != "" {
 		return false
 	}
-	return !strings.EqualFold(strings.TrimSpace(key), "url") || plainModuleURL(value)
+	if value == "" || value[0] == '-' || value[0] == '!' || strings.ContainsAny(line, "\"\\\x00\r#;") {
+		return false
+	}
+	return key != "url" || plainModuleURL(value)
 }
 
 func plainModuleURL(address string) bool {

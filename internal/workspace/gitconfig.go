@@ -24,7 +24,7 @@ func (s *gitSettings) set(key, value string) {
 	case "excludesfile":
 		s.excludesFile = value
 	case "ignorecase":
-		s.ignoreCase = !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value))
+		s.ignoreCase = !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
 	}
 }
 
@@ -44,7 +44,10 @@ func (c checkout) settings(ctx context.Context) gitSettings {
 	if !complete {
 		out, _ := c.git(ctx, "config", "-z", "--get-regexp", `^core\.(excludesfile|ignorecase)$`).Output()
 		for item := range strings.SplitSeq(string(out), "\x00") {
-			key, value, _ := strings.Cut(strings.TrimPrefix(item, "core."), "\n")
+			key, value, hasValue := strings.Cut(strings.TrimPrefix(item, "core."), "\n")
+			if !hasValue {
+				value = "true"
+			}
 			s.set(key, value)
 		}
 	}
@@ -59,6 +62,7 @@ func (c checkout) settings(ctx context.Context) gitSettings {
 // parse applies one config file, and reports whether it understood all of it.
 func (s *gitSettings) parse(data []byte) bool {
 	lower := bytes.ToLower(data)
+	complete := !bytes.Contains(lower, []byte("[include"))
 	if bytes.Contains(lower, []byte("excludesfile")) || bytes.Contains(lower, []byte("ignorecase")) {
 		parsed := config.New()
 		if config.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff")))).Decode(parsed) != nil {
@@ -66,9 +70,11 @@ func (s *gitSettings) parse(data []byte) bool {
 		}
 		for _, option := range parsed.Section("core").Options {
 			s.set(option.Key, option.Value)
+			// The parser cannot tell a bare key, which is true, from an empty value.
+			complete = complete && (option.Value != "" || !option.IsKey("ignoreCase"))
 		}
 	}
-	return !bytes.Contains(lower, []byte("[include"))
+	return complete
 }
 
 // baseRules returns the checkout that root belongs to, and the rules that the

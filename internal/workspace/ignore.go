@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -111,16 +112,21 @@ func (l *layer) reaches(path string) bool {
 	return false
 }
 
+// fence says why the rules leave a path out. The zero value lets it in.
+type fence struct {
+	why  reason
+	firm bool // a .sessgitignore said so, and being tracked does not count
+}
+
 // rules are the ignore rules in force in a folder.
 type rules struct {
 	git, own *layer // git's ignore files, and .sessgitignore files
 	prefix   string // from the top of the user's checkout to the root, with a final slash
 	foldCase bool
-	// outside says why the folder is left out as a whole. It was entered only for
-	// paths that are tracked or that a .sessgitignore includes.
-	outside reason
-	barred  bool   // a .sessgitignore excludes the folder, so being tracked does not count
-	digest  uint64 // of all the above
+	// fence is set in a folder that is left out, and was entered only for paths
+	// that are tracked or that a .sessgitignore includes.
+	fence  fence
+	digest uint64 // of all the above
 }
 
 // key is the form in which layers see a path.
@@ -156,40 +162,32 @@ func (r *rules) mix(text string) {
 	r.digest = binary.LittleEndian.Uint64(sum[:])
 }
 
-// leaveOut marks the folder as left out as a whole.
-func (r *rules) leaveOut(why reason, barred bool) {
-	r.outside, r.barred = why, barred
-	if barred {
-		r.mix("barred")
+// behind returns the rules for a subfolder with the given fence.
+func (r *rules) behind(f fence) *rules {
+	if f == r.fence {
+		return r
 	}
-	r.mix(why.String())
+	sub := *r
+	sub.fence = f
+	sub.mix(fmt.Sprint(f))
+	return &sub
 }
 
-// judge says why a path is left out, and whether that holds even if it is tracked.
-func (r *rules) judge(path string, isDir bool) (why reason, firm bool) {
+// judge says whether a path is left out.
+func (r *rules) judge(path string, isDir bool) fence {
 	key := r.key(path)
 	switch own := r.own.judge(key, isDir); {
 	case own == includes:
-		return included, false
-	case own == excludes || r.barred:
-		return ignored, true
-	case r.outside == ignored || r.git.judge(key, isDir) == excludes:
-		return ignored, false
-	case r.outside != included:
-		return r.outside, false
+		return fence{}
+	case own == excludes || r.fence.firm:
+		return fence{why: ignored, firm: true}
+	case r.fence.why == ignored || r.git.judge(key, isDir) == excludes:
+		return fence{why: ignored}
+	case r.fence.why != included:
+		return r.fence
 	}
 	_, name := split(path)
-	return omittedByDefault(name, isDir), false
-}
-
-// enter returns the rules that a subfolder inherits.
-func (r *rules) enter(path string) rules {
-	sub := *r
-	sub.outside, sub.barred = included, false
-	if why, firm := r.judge(path, true); why != included {
-		sub.leaveOut(why, firm)
-	}
-	return sub
+	return fence{why: omittedByDefault(name, isDir)}
 }
 
 // foldASCII lower-cases as git does for core.ignoreCase, byte for byte.

@@ -27,10 +27,10 @@ func (s *scanner) list(f *folder, old []entry) ([]entry, *rules, error) {
 	for _, d := range names {
 		if isTemporary(d.Name()) {
 			f.marks |= hasLeftovers
-		} else if why := s.judge(f, r, d.Name(), d.IsDir()); why == ignored {
+		} else if e := s.judge(f, r, d.Name(), d.IsDir()); e.reason == ignored {
 			f.marks |= hasUnlisted
 		} else {
-			entries = append(entries, carryOver(findEntry(old, d.Name()), d, why))
+			entries = append(entries, carryOver(findEntry(old, d.Name()), e))
 		}
 	}
 	return entries, r, nil
@@ -54,15 +54,14 @@ func marksOf(names []fs.DirEntry) (m marks) {
 	return m
 }
 
-// carryOver makes the entry for a listed name. A subfolder is unsure if it is new
-// to its parent: a record under its path is then left over from another time.
-func carryOver(old *entry, d fs.DirEntry, why reason) entry {
-	e := entry{name: d.Name(), reason: why}
-	known := old != nil && !old.reason.byPath() && old.mode.isFolder() == d.IsDir()
+// carryOver gives a listed entry what the cache knows. A subfolder is unsure if it
+// is new to its parent: a record under its path is then left from another time.
+func carryOver(old *entry, e entry) entry {
+	known := old != nil && !old.reason.byPath() && old.mode.isFolder() == e.mode.isFolder()
 	switch {
-	case d.IsDir():
-		e.mode, e.unsure = typeFolder, !known
-	case known && why == included:
+	case e.mode.isFolder():
+		e.unsure = !known
+	case known && e.reason == included:
 		return *old
 	}
 	return e
@@ -95,11 +94,11 @@ func (s *scanner) reasonByContent(f *folder, r *rules) reason {
 		return skipWorktree
 	case f.marks&hasSessgit != 0:
 		return skipWorkspace
-	case f.marks&hasCacheTag == 0 || r.outside != included || f.inherits.own.judge(r.key(f.path), true) == includes:
+	case f.marks&hasCacheTag == 0 || r.fence.why != included || f.inherits.own.judge(r.key(f.path), true) == includes:
 		return included
 	}
-	r.leaveOut(skipCache, false)
-	if f.inherits.own.reaches(r.key(f.path)) || s.isTracked(f, r, f.path, true) {
+	*r = *r.behind(fence{why: skipCache})
+	if s.isWanted(f, f.inherits, f.path, true, r.fence) {
 		return included
 	}
 	return skipCache
@@ -110,28 +109,34 @@ func isLinkedWorktree(dir string) bool {
 	return gitDir != commonDir
 }
 
-// judge says why a name in f is left out. A folder that is left out counts as
-// included if the scan has to look inside it.
-func (s *scanner) judge(f *folder, r *rules, name string, isDir bool) reason {
-	path := join(f.path, name)
-	if isReserved(name) || slices.Contains(s.exclude, path) || aliasesReserved(s.abs(f.path), name) {
-		return ignored
+// judge makes the entry for a name in f, as far as its path decides.
+func (s *scanner) judge(f *folder, r *rules, name string, isDir bool) entry {
+	e, path := entry{name: name}, join(f.path, name)
+	if isReserved(name) || slices.Contains(s.exclude, path) || mayAlias(name) && aliasesReserved(s.abs(f.path), name) {
+		return entry{reason: ignored}
 	}
-	why, firm := r.judge(path, isDir)
-	if why != included {
-		wanted := isDir && r.own.reaches(r.key(path)) || !firm && s.isTracked(f, r, path, isDir)
-		if !wanted {
-			return why
-		}
+	verdict := r.judge(path, isDir)
+	if isDir {
+		e.mode, e.fence = typeFolder, verdict
 	}
-	if isDir && f.depth >= maxDepth || len(s.Root)+len(path) >= maxPath {
-		return skipTooDeep
+	switch {
+	case verdict.why != included && !s.isWanted(f, r, path, isDir, verdict):
+		e.reason = verdict.why
+	case isDir && f.depth >= maxDepth || len(s.Root)+len(path) >= maxPath:
+		e.reason = skipTooDeep
 	}
-	return included
+	return e
 }
 
-// isTracked asks the user's git, and notes that f now depends on the answer.
-func (s *scanner) isTracked(f *folder, r *rules, path string, isDir bool) bool {
+// isWanted reports whether a path that the rules leave out is recorded all the
+// same or, if it is a folder, may hold something that is.
+func (s *scanner) isWanted(f *folder, r *rules, path string, isDir bool, verdict fence) bool {
+	if isDir && r.own.reaches(r.key(path)) {
+		return true
+	}
+	if verdict.firm {
+		return false
+	}
 	f.tracked = s.tracked.digest()
 	return s.tracked.has(r.key(path), isDir)
 }

@@ -13,7 +13,6 @@ import (
 type planner struct {
 	*Plan
 	target    *target
-	exclude   []string
 	selection selection
 }
 
@@ -181,7 +180,7 @@ func (p *planner) leftOutOfTarget(at *place, path string, isDir bool) (string, e
 	if err != nil {
 		return "", err
 	}
-	if why, _ := r.judge(path, isDir); why == ignored && !(isDir && r.own.reaches(r.key(path))) {
+	if r.judge(path, isDir).why == ignored && !(isDir && r.own.reaches(r.key(path))) {
 		return ReasonIgnoredInTarget, nil
 	}
 	return "", nil
@@ -199,7 +198,7 @@ func (p *planner) targetRules(at *place) (*rules, error) {
 		if err != nil {
 			return nil, err
 		}
-		r = above.enter(at.path)
+		r = *above.behind(above.judge(at.path, true))
 	}
 	at.rules = &r
 	return at.rules, p.target.addIgnoreFiles(at.rules, at.path, at.wants)
@@ -288,7 +287,7 @@ func (p *planner) create(ctx context.Context, at *place, w wanted, action Action
 // under it is not in the store, and is left out for the given reason.
 func (p *planner) restoreUnrecorded(ctx context.Context, at *place, w wanted, why reason) error {
 	path := join(at.path, w.name)
-	if slices.Contains(p.exclude, path) {
+	if slices.Contains(p.current.exclude, path) {
 		p.keep(path, ReasonExcluded)
 		return nil
 	}
@@ -302,6 +301,8 @@ func (p *planner) restoreUnrecorded(ctx context.Context, at *place, w wanted, wh
 		return p.create(ctx, at, w, Create)
 	case err != nil:
 		p.keep(path, ReasonUnreadable)
+	case slices.ContainsFunc(p.current.exclude, func(other string) bool { return sameFile(abs, p.workspace.abs(other)) }):
+		p.keep(path, ReasonExcluded)
 	case aliasesReserved(p.workspace.abs(at.path), w.name) || why == ignored && at.clashes(found):
 		p.keep(path, ReasonNameClash)
 	case w.mode.isFolder() && found.mode.isFolder() && mayFill(abs, why):

@@ -107,12 +107,12 @@ func (r *reader) read(f *folder, e *entry, buf *[]byte) error {
 }
 
 func (r *reader) readLink(f *folder, e *entry) error {
+	e.unsure = !e.settled(time.Now())
 	target, err := os.Readlink(r.abs(join(f.path, e.name)))
 	if err != nil {
 		return err
 	}
 	e.escaped = needsEscape(e.name, repo.ModeSymlink)
-	e.unsure = !e.settled(time.Now())
 	return r.put(f, e, []byte(target))
 }
 
@@ -134,19 +134,27 @@ func (r *reader) readFile(f *folder, e *entry, buf *[]byte, last bool) error {
 		return errChanging
 	}
 	e.stamp, e.unsure = before, !before.settled(opened)
-	e.escaped = needsEscape(e.name, repo.ModeFile)
 	if before.size > streamAbove {
-		e.escaped = e.escaped || fsckReads(e.name)
-		return r.stream(f, e, file)
+		e.escaped = needsEscape(e.name, repo.ModeFile) || fsckReads(e.name)
+		err = r.stream(f, e, file)
+	} else {
+		err = r.readWhole(f, e, file, buf)
 	}
-	*buf = slices.Grow((*buf)[:0], int(before.size))[:before.size]
+	if err != nil || last {
+		return err
+	}
+	if after, err := fstat(file); err == nil && after != before {
+		return errChanging
+	}
+	return nil
+}
+
+func (r *reader) readWhole(f *folder, e *entry, file *os.File, buf *[]byte) error {
+	*buf = slices.Grow((*buf)[:0], int(e.size))[:e.size]
 	if _, err := io.ReadFull(file, *buf); err != nil {
 		return shortIsChanging(err)
 	}
-	if after, err := fstat(file); err == nil && after != before && !last {
-		return errChanging
-	}
-	e.escaped = e.escaped || fsckReads(e.name) && fsckRejects(e.name, *buf)
+	e.escaped = needsEscape(e.name, repo.ModeFile) || fsckReads(e.name) && fsckRejects(e.name, *buf)
 	return r.put(f, e, *buf)
 }
 

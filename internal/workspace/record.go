@@ -8,7 +8,7 @@ import (
 )
 
 // entry is one name in a folder. Ignored names have none. A subfolder's entry
-// holds only its name and type: the rest is in its own record.
+// has no stamp or id: those are in its own record.
 type entry struct {
 	name string
 	stamp
@@ -16,6 +16,8 @@ type entry struct {
 	reason  reason
 	unsure  bool // the stamp does not vouch for the content: read it again
 	escaped bool // fsck would reject the file under its real name
+	// fence is set on a subfolder that is left out, yet entered for some paths.
+	fence fence
 }
 
 // isStored reports whether the entry is a file or link in the tree.
@@ -58,6 +60,8 @@ const (
 
 	flagUnsure  = 1
 	flagEscaped = 2
+	flagFirm    = 4
+	fenceShift  = 3
 )
 
 func encodeRecord(path string, s summary, entries []entry) record {
@@ -72,7 +76,10 @@ func encodeRecord(path string, s summary, entries []entry) record {
 	b = append(append(b, s.tree[:]...), byte(s.marks), byte(s.reason))
 	for i := range entries {
 		e := &entries[i]
-		var flags byte
+		flags := byte(e.fence.why) << fenceShift
+		if e.fence.firm {
+			flags |= flagFirm
+		}
 		if e.unsure {
 			flags |= flagUnsure
 		}
@@ -163,6 +170,7 @@ func (r record) entries(buf []entry) []entry {
 			reason:  min(reason(b[entrySize-2]), vanished),
 			unsure:  flags&flagUnsure != 0,
 			escaped: flags&flagEscaped != 0,
+			fence:   fence{min(reason(flags>>fenceShift), ignored), flags&flagFirm != 0},
 		})
 	}
 }

@@ -29,7 +29,7 @@ type scanner struct {
 
 // scan returns the root folder, and the rules that it inherits.
 func (s *scanner) scan(ctx context.Context) (*folder, rules, error) {
-	s.start, s.limits, s.exclude = time.Now(), s.Limits.orDefaults(), s.excluded()
+	s.start, s.limits = time.Now(), s.Limits.orDefaults()
 	s.meter = s.Workspace.meter("scanning", 0)
 	var err error
 	if s.root, err = openRoot(s.Root); err != nil {
@@ -37,6 +37,7 @@ func (s *scanner) scan(ctx context.Context) (*folder, rules, error) {
 	}
 	defer s.root.close()
 	user, base := baseRules(ctx, s.Root)
+	s.exclude = s.excluded(user)
 	base.mix(fmt.Sprintf("%q %q %d", s.Root, s.exclude, s.limits.MaxFileSize))
 	s.tracked = s.trackedPaths(ctx, user, base.foldCase)
 
@@ -189,7 +190,7 @@ func (s *scanner) reasonByStat(st stamp) reason {
 	return included
 }
 
-// addChildren makes the subfolders, which inherit r.
+// addChildren makes the subfolders. Those that will be visited need r.
 func (s *scanner) addChildren(f *folder, entries []entry, r *rules) {
 	f.children = nil
 	for i := range entries {
@@ -197,14 +198,12 @@ func (s *scanner) addChildren(f *folder, entries []entry, r *rules) {
 		if !e.mode.isFolder() || e.reason != included {
 			continue
 		}
-		child := &folder{path: join(f.path, e.name), name: e.name, depth: f.depth + 1, parent: f, inherits: r}
+		child := &folder{path: join(f.path, e.name), name: e.name, depth: f.depth + 1, parent: f}
 		if !e.unsure {
 			child.cached = s.cache.folders[child.path]
 		}
-		if r != nil && (r.outside != included || f.tracked != 0 || r.own != nil) {
-			// Only in these cases can a folder be entered though it is left out.
-			sub := r.enter(child.path)
-			child.inherits = &sub
+		if r != nil {
+			child.inherits = r.behind(e.fence)
 		}
 		f.children = append(f.children, child)
 	}

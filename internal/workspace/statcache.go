@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/repo"
@@ -78,6 +79,7 @@ func (w *Workspace) saveCache(header cacheHeader, folders []*folder) (uint64, er
 	if header.generation != 0 && recentSize <= max(minRecent, allSize/recentShare) && w.hasCacheFile(baseFile) {
 		return header.generation, w.writeCacheFile(recentFile, encodeCache(header, recent))
 	}
+	w.sweepCache()
 	header.generation = rand.Uint64() | 1
 	if err := w.writeCacheFile(baseFile, encodeCache(header, all)); err != nil {
 		return 0, err
@@ -86,6 +88,16 @@ func (w *Workspace) saveCache(header cacheHeader, folders []*folder) (uint64, er
 		f.inBase = true
 	}
 	return header.generation, nil
+}
+
+// sweepCache removes the temporary files of killed writers.
+func (w *Workspace) sweepCache() {
+	names, _ := os.ReadDir(w.CacheDir)
+	for _, d := range names {
+		if strings.HasPrefix(d.Name(), "."+baseFile) || strings.HasPrefix(d.Name(), "."+trackedFile) {
+			_ = disk.Remove(filepath.Join(w.CacheDir, d.Name())) // It only wastes room.
+		}
+	}
 }
 
 func (w *Workspace) hasCacheFile(name string) bool {

@@ -16,6 +16,7 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sessgit/sessgit/repo"
@@ -87,15 +88,22 @@ func (w *Workspace) abs(path string) string {
 	return w.Root + string(filepath.Separator) + filepath.FromSlash(path)
 }
 
-// excluded returns the entries of Exclude that are inside the root, relative to it.
-func (w *Workspace) excluded() []string {
+// excluded returns what is off limits inside the root, relative to it: the entries
+// of Exclude, and the user's git folder if it is kept under another name.
+func (w *Workspace) excluded(user checkout) []string {
 	root, err := filepath.EvalSymlinks(w.Root)
 	if err != nil {
 		root = w.Root
 	}
+	barred := slices.Clone(w.Exclude)
+	if user.gitDir != "" {
+		if gitDir, err := filepath.EvalSymlinks(user.commonDir); err == nil {
+			barred = append(barred, gitDir)
+		}
+	}
 	var paths []string
-	for _, path := range w.Exclude {
-		if rel, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(rel) {
+	for _, path := range barred {
+		if rel, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(rel) && rel != "." && rel != gitName {
 			paths = append(paths, filepath.ToSlash(rel))
 		}
 	}
