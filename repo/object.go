@@ -83,7 +83,7 @@ func (v *verifier) Read(p []byte) (int, error) {
 	case v.left == 0 && n > 0 && ID(v.hash.Sum(nil)) != v.id:
 		// The last bytes are held back, for a caller who stops before the end.
 		return 0, errWrongHash
-	case err == io.EOF && ID(v.hash.Sum(nil)) != v.id:
+	case errors.Is(err, io.EOF) && ID(v.hash.Sum(nil)) != v.id:
 		return 0, errWrongHash
 	}
 	return n, err
@@ -94,7 +94,7 @@ type blobStream struct{ *verifier }
 
 func (s blobStream) Read(p []byte) (int, error) {
 	n, err := s.verifier.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = unreadable(s.id, err)
 	}
 	return n, err

@@ -89,14 +89,6 @@ func (p *pack) find(id ID) (int64, error) {
 	return x.find(id)
 }
 
-func (p *pack) entries() ([]indexEntry, error) {
-	x, err := p.openIndex()
-	if err != nil {
-		return nil, err
-	}
-	return x.entries()
-}
-
 func (p *pack) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
