@@ -75,9 +75,10 @@ type Cursor struct {
 	Leaf      string    `json:"leaf,omitempty"`      // the last entry in the tree
 	Replaying bool      `json:"replaying,omitempty"` // the last entry was in the session already
 	Title     uint32    `json:"title,omitempty"`     // checksum of the last title
-	Model     string    `json:"model,omitempty"`
-	Calls     []Call    `json:"calls,omitempty"`  // not answered yet
-	Counts    []Count   `json:"counts,omitempty"` // the latest responses
+	Model     string    `json:"model,omitempty"`     // for responses that name none
+	Noted     string    `json:"noted,omitempty"`     // the last model change on the path
+	Calls     []Call    `json:"calls,omitempty"`     // not answered yet
+	Counts    []Count   `json:"counts,omitempty"`    // the latest responses
 	State     State     `json:"state,omitzero"`
 }
 

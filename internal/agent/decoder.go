@@ -80,7 +80,8 @@ func (d *Decoder) Add(id string, e journal.Entry) {
 	}
 }
 
-// Message adds a message, and gives a tool result the name of its call.
+// Message adds a message. A tool result gets the name of its call, and a response
+// from another model than the last is preceded by a model change.
 func (d *Decoder) Message(id string, m journal.Message) { d.MessageUnder("", id, m) }
 
 // MessageUnder is [Decoder.Message] under the given entry in place of the leaf.
@@ -99,7 +100,11 @@ func (d *Decoder) MessageUnder(parent, id string, m journal.Message) {
 		m.Name = cmp.Or(d.answer(m.ToolCallID), m.Name, "unknown")
 	}
 	if m.Role == journal.Assistant {
-		m.Model = cmp.Or(m.Model, d.Model)
+		if m.Model = cmp.Or(m.Model, d.Model); m.Model != "" && m.Model != d.Noted && parent == "" {
+			if d.Noted = m.Model; !d.Taken(id) {
+				d.Add(id+"-model", journal.Entry{Type: journal.TypeModelChange, ModelName: m.Model})
+			}
+		}
 	}
 	d.Add(id, journal.Entry{Type: journal.TypeMessage, ParentID: parent, Message: &m})
 }
@@ -133,16 +138,21 @@ func (d *Decoder) Prompt(id, anchor string, m journal.Message) {
 	d.Message(id, m)
 }
 
-// Anchor adds an entry that only marks a place in the conversation.
+// AnchorEntry is an entry that only marks a place in the conversation.
+func AnchorEntry() journal.Entry {
+	return journal.Entry{Type: journal.TypeCustom, CustomType: "anchor"}
+}
+
+// Anchor adds an [AnchorEntry], unless its id is taken.
 func (d *Decoder) Anchor(id string) {
 	if !d.Taken(id) {
-		d.Add(id, journal.Entry{Type: journal.TypeCustom, CustomType: "anchor"})
+		d.Add(id, AnchorEntry())
 	}
 }
 
 // Rewind moves the leaf to a taken entry, or with an empty id to before the first.
 func (d *Decoder) Rewind(id string) {
-	d.Leaf, d.Calls = id, nil
+	d.Leaf, d.Calls, d.Noted = id, nil, ""
 	if !d.Replaying {
 		d.emit(Item{Kind: Rewind, Cut: d.Cut, ID: id})
 	}

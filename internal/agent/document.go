@@ -11,10 +11,7 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-const (
-	emptyDocument = "{\n}\n"
-	space         = " \t\r\n"
-)
+const space = " \t\r\n"
 
 // document is JSON with comments, edited by splicing its text, so that remove is
 // the exact inverse of add. A path is member names and array indexes. After an
@@ -37,9 +34,7 @@ func parseDocument(text string) *document {
 		return d
 	}
 	if body := text[d.root.StartOffset:d.root.EndOffset]; strings.Contains(body, "\n") || d.length() == 0 {
-		if d.newline = "\n"; strings.Contains(text, "\r\n") {
-			d.newline = "\r\n"
-		}
+		d.newline = newlineOf(text)
 	}
 	if spans := spansOf(&d.root); len(spans) > 0 {
 		if _, indent, ok := strings.Cut(text[len(strings.TrimRight(text[:spans[0].start], space)):spans[0].start], "\n"); ok {
@@ -47,6 +42,13 @@ func parseDocument(text string) *document {
 		}
 	}
 	return d
+}
+
+func newlineOf(text string) string {
+	if strings.Contains(text, "\r\n") {
+		return "\r\n"
+	}
+	return "\n"
 }
 
 func (d *document) splice(from, to int, with string) {
@@ -71,25 +73,26 @@ func withoutMark(text string) string {
 // span is one member or element. Its comma, if it has one, stands at comma.
 type span struct {
 	name              string
+	lead              hujson.Extra // the space and comments before it
 	value             *hujson.Value
 	start, end, comma int
 }
 
 func spansOf(v *hujson.Value) []span {
 	var spans []span
-	add := func(name string, start int, value *hujson.Value) {
-		spans = append(spans, span{name, value, start, value.EndOffset, value.EndOffset + len(value.AfterExtra)})
+	add := func(name string, first, value *hujson.Value) {
+		spans = append(spans, span{name, first.BeforeExtra, value, first.StartOffset, value.EndOffset, value.EndOffset + len(value.AfterExtra)})
 	}
 	switch parent := v.Value.(type) {
 	case *hujson.Object:
 		for i := range parent.Members {
 			m := &parent.Members[i]
 			name, _ := m.Name.Value.(hujson.Literal)
-			add(name.String(), m.Name.StartOffset, &m.Value)
+			add(name.String(), &m.Name, &m.Value)
 		}
 	case *hujson.Array:
 		for i := range parent.Elements {
-			add(strconv.Itoa(i), parent.Elements[i].StartOffset, &parent.Elements[i])
+			add(strconv.Itoa(i), &parent.Elements[i], &parent.Elements[i])
 		}
 	}
 	return spans
@@ -211,18 +214,9 @@ func (d *document) remove(path ...string) {
 		comma := spans[i-1].comma
 		before = before[:comma] + before[comma+1:]
 	}
-	if endsInLineComment(d.text, spans, i) && !strings.ContainsAny(after[:len(after)-len(strings.TrimLeft(after, space))], "\n") {
+	inLineComment := !hujson.Extra(strings.TrimRight(string(s.lead), space)).IsValid()
+	if inLineComment && !strings.HasPrefix(strings.TrimLeft(after, " \t\r"), "\n") {
 		before += cmp.Or(d.newline, "\n")
 	}
 	d.splice(0, len(d.text), before+after)
-}
-
-// endsInLineComment reports whether what follows a removed member needs a line of its own.
-func endsInLineComment(text string, spans []span, i int) bool {
-	before := strings.TrimRight(text[:spans[i].start], space)
-	from := strings.LastIndex(before, "\n") + 1
-	if i > 0 {
-		from = max(from, spans[i-1].end)
-	}
-	return strings.Contains(before[from:], "//") && strings.Contains(text[len(before):spans[i].start], "\n")
 }

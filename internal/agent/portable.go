@@ -15,11 +15,7 @@ import (
 // inline images as the only parts. The notes say what was lost on the way.
 func Portable(c journal.Context) (messages []journal.Message, notes []string) {
 	p := porter{callIDs: map[string]string{}, used: map[string]bool{}}
-	built := c.Agent("", "")
-	if built.SystemPrompt != "" {
-		p.add(journal.Message{Role: journal.System, Text: built.SystemPrompt})
-	}
-	for _, m := range built.Messages {
+	for _, m := range c.Agent("", "").Messages {
 		p.add(m)
 	}
 	if len(p.messages) > 0 && p.messages[0].Role != journal.User {

@@ -90,7 +90,8 @@ func (s Settings) Has(text []byte) (bool, error) {
 func (s Settings) Add(text []byte, program string, keep Keep) ([]byte, error) {
 	var doc *document
 	if isBlank(text) {
-		if doc = parseDocument(string(text) + emptyDocument); text != nil {
+		newline := newlineOf(string(text))
+		if doc = parseDocument(string(text) + "{" + newline + "}" + newline); text != nil {
 			keep = append(keep, keepBlank)
 		}
 	} else if doc = parseDocument(string(text)); doc.length() == 0 {

@@ -86,7 +86,7 @@ func (s *jsonSplitter) split(yield func(Record, error) bool) {
 	if err == nil {
 		last, _, err = s.members()
 	}
-	if err != nil {
+	if _, after := s.dec.Token(); err != nil || !errors.Is(after, io.EOF) {
 		last = Record{Damage: "the JSON is cut off or damaged after this line", Start: s.at}
 	}
 	if _, _ = io.Copy(io.Discard, s); s.readErr != nil {

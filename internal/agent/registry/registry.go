@@ -8,6 +8,9 @@ import (
 
 	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/internal/agent/claudecode"
+	"github.com/sessgit/sessgit/internal/agent/codex"
+	"github.com/sessgit/sessgit/internal/agent/geminicli"
+	"github.com/sessgit/sessgit/internal/agent/pi"
 )
 
 // ErrUnknown says that no adapter has the name, or reads the file.
@@ -17,6 +20,9 @@ var ErrUnknown = errors.New("unknown agent")
 func All() []agent.Adapter {
 	return []agent.Adapter{
 		claudecode.Adapter{},
+		codex.Adapter{},
+		geminicli.Adapter{},
+		pi.Adapter{},
 	}
 }
 

@@ -1,0 +1,88 @@
+package codex
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/journal"
+)
+
+const passthrough = "internal_chat_message_metadata_passthrough"
+
+// message reads one item of the model's history. It is not ok for what only sets
+// the scene, which Codex writes anew wherever it runs.
+func message(p agent.Object) (m journal.Message, prompt, ok bool) {
+	switch kind := p.Str("type"); kind {
+	case "message":
+		return spoken(p)
+	case "reasoning":
+		thinking := agent.JoinText(content(p.Get("summary")).Text, content(p.Get("content")).Text)
+		return journal.Message{Role: journal.Assistant, ThinkingText: thinking}, false, thinking != ""
+	case "function_call", "custom_tool_call", "local_shell_call":
+		call := journal.ToolCall{ID: p.Str("call_id"), Name: cmp.Or(p.Str("name"), "shell"), Arguments: cmp.Or(p.Str("arguments"), p.Get("action").Raw)}
+		if kind == "custom_tool_call" {
+			call.Arguments = `{"input":` + agent.Quote(p.Str("input")) + `}`
+		}
+		return journal.Message{Role: journal.Assistant, ToolCalls: []journal.ToolCall{call}}, false, true
+	case "function_call_output", "custom_tool_call_output":
+		m = content(p.Get("output"))
+		m.Role, m.ToolCallID, m.IsError = journal.ToolResult, p.Str("call_id"), exitedWithError(m.Text)
+		return m, false, true
+	}
+	return m, false, false
+}
+
+func spoken(p agent.Object) (m journal.Message, prompt, ok bool) {
+	m = content(p.Get("content"))
+	switch p.Str("role") {
+	case "assistant":
+		m.Role = journal.Assistant
+		return m, false, true
+	case "user":
+		scene := agent.HasAnyPrefix(m.Text, "<environment_context>", "# AGENTS.md instructions", "<user_instructions>")
+		if kinds := p.Get(passthrough).Get("content_item_kinds"); kinds.IsArray() {
+			prompt = strings.Contains(kinds.Raw, `"user.text"`) || strings.Contains(kinds.Raw, `"user.image"`)
+		} else {
+			prompt = !scene && !agent.HasAnyPrefix(m.Text, "<turn_aborted>", "<user_shell_command>", "<hook_prompt", "<subagent_notification>", "<skill>")
+		}
+		m.Role, m.Hidden = journal.User, !prompt
+		return m, prompt, prompt || !scene
+	}
+	return m, false, false
+}
+
+// content reads a string or a list of text and image items.
+func content(v gjson.Result) (m journal.Message) {
+	if !v.IsArray() {
+		return journal.Message{Text: cmp.Or(v.Str, v.Get("content").Str)}
+	}
+	v.ForEach(func(_, value gjson.Result) bool {
+		item := agent.Fields(value)
+		m.Text = agent.JoinText(m.Text, item.Str("text"))
+		if url := item.Str("image_url"); url != "" {
+			image := journal.Part{Type: "image", URI: url}
+			if mediaType, data, ok := strings.Cut(url, ";base64,"); ok && strings.HasPrefix(url, "data:") {
+				image = journal.Part{Type: "image", MediaType: strings.TrimPrefix(mediaType, "data:"), Data: data}
+			}
+			m.Parts = append(m.Parts, image)
+		}
+		return true
+	})
+	return m
+}
+
+// exitedWithError reads the lines that Codex puts before a command's output,
+// which are the only sign of its failure.
+func exitedWithError(output string) bool {
+	const longestPreamble = 300
+	preamble, _, ok := strings.Cut(output[:min(len(output), longestPreamble)], "\nOutput:")
+	for line := range strings.SplitSeq(preamble, "\n") {
+		if ok && agent.HasAnyPrefix(line, "Process exited with code ", "Exit code: ") {
+			return !strings.HasSuffix(line, " 0")
+		}
+	}
+	return false
+}

@@ -1,0 +1,133 @@
+package geminicli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/journal"
+)
+
+// sceneTag opens the message that describes the folder, which Gemini CLI writes anew wherever it runs.
+const sceneTag = "<session_context>"
+
+// content reads a string or a list of parts, without calls and results.
+func content(v gjson.Result) (m journal.Message) {
+	if v.Type == gjson.String {
+		return journal.Message{Text: v.Str}
+	}
+	for _, value := range v.Array() {
+		part := agent.Fields(value)
+		if text := cmp.Or(part.Str("text"), value.Str); part.Get("thought").Bool() {
+			m.ThinkingText = agent.JoinText(m.ThinkingText, text)
+		} else {
+			m.Text = agent.JoinText(m.Text, text)
+		}
+		if file := agent.Fields(gjson.Parse(cmp.Or(part.Get("inlineData").Raw, part.Get("fileData").Raw))); len(file) > 0 {
+			p := journal.Part{Type: "file", MediaType: file.Str("mimeType"), Data: file.Str("data"), URI: file.Str("fileUri")}
+			if strings.HasPrefix(p.MediaType, "image/") {
+				p.Type = "image"
+			}
+			m.Parts = append(m.Parts, p)
+		}
+	}
+	return m
+}
+
+// userMessage reads what the user said, and the tool results that are filed as the user's.
+func userMessage(r agent.Object) (m journal.Message, results []journal.Message) {
+	parts := r.Get("content")
+	if parts.IsArray() && strings.Contains(parts.Raw, `"functionResponse"`) {
+		for _, response := range parts.Get("#.functionResponse").Array() {
+			results = append(results, result(agent.Fields(response)))
+		}
+	}
+	if m = content(parts); len(results) > 0 {
+		m.Parts = nil // the result in the call has them
+	}
+	m.Role = journal.User
+	m.Hidden = len(results) > 0 || agent.HasAnyPrefix(m.Text, "I ran the following shell command:", "<hook_context>", snapshotTag)
+	if typed := content(r.Get("displayContent")).Text; typed != "" {
+		// The rest is what the prompt pulled in, such as the files that it names.
+		if added := strings.TrimSpace(strings.TrimPrefix(m.Text, typed)); added != "" {
+			m.Parts = append(m.Parts, journal.Part{Type: "text", Text: added})
+		}
+		m.Text = typed
+	}
+	return m, results
+}
+
+func responseMessage(r agent.Object) journal.Message {
+	m := content(r.Get("content"))
+	m.Role, m.Model = journal.Assistant, r.Str("model")
+	// A model's reply is stored as a string; Gemini CLI's own filler is parts and has no tokens.
+	m.Hidden = r.Get("content").IsArray() && !r.Get("tokens").IsObject() && m.Model == ""
+	for _, thought := range r.Get("thoughts").Array() {
+		m.ThinkingText = agent.JoinText(m.ThinkingText, agent.JoinText(thought.Get("subject").Str, thought.Get("description").Str))
+	}
+	for _, value := range r.Get("toolCalls").Array() {
+		call := agent.Fields(value)
+		m.ToolCalls = append(m.ToolCalls, journal.ToolCall{ID: call.Str("id"), Name: call.Str("name"), Arguments: call.Get("args").Raw})
+	}
+	return m
+}
+
+// callResult is the result inside a call, once it has one.
+func callResult(call agent.Object) (journal.Message, bool) {
+	parts := call.Get("result")
+	if parts.Type == gjson.Null {
+		return journal.Message{}, false
+	}
+	extra := content(parts)
+	m := result(agent.Fields(parts.Get("#(functionResponse).functionResponse")))
+	m.Text, m.Parts = agent.JoinText(m.Text, extra.Text), append(m.Parts, extra.Parts...)
+	m.ToolCallID, m.Name = call.Str("id"), call.Str("name")
+	m.IsError = m.IsError || call.Str("status") == "error" || call.Str("status") == "cancelled"
+	return m, true
+}
+
+func result(functionResponse agent.Object) journal.Message {
+	response := agent.Fields(functionResponse.Get("response"))
+	m := journal.Message{
+		Role: journal.ToolResult, ToolCallID: functionResponse.Str("id"), Name: functionResponse.Str("name"),
+		Text: response.Get("output").String(), Parts: content(functionResponse.Get("parts")).Parts,
+	}
+	switch {
+	case response.Has("error"):
+		m.Text, m.IsError = agent.JoinText(m.Text, response.Get("error").String()), true
+	case !response.Has("output"):
+		m.Text = functionResponse.Get("response").Raw
+	case m.Name == "run_shell_command":
+		// A command that failed is filed as a success, with its status after its output.
+		_, status, ok := strings.Cut(m.Text[max(len(m.Text)-200, 0):], "\nExit Code: ")
+		m.IsError = ok && !agent.HasAnyPrefix(status, "0", "(")
+	}
+	return m
+}
+
+// history is a message as the model sees it, with its results.
+func history(r agent.Object) []journal.Message {
+	switch r.Str("type") {
+	case "user":
+		if m, _ := userMessage(r); m.Text != "" && !agent.HasAnyPrefix(m.Text, sceneTag) {
+			return []journal.Message{m}
+		}
+	case "gemini":
+		messages := []journal.Message{responseMessage(r)}
+		for _, call := range r.Get("toolCalls").Array() {
+			if m, ok := callResult(agent.Fields(call)); ok {
+				messages = append(messages, m)
+			}
+		}
+		return messages
+	}
+	return nil
+}
+
+// usage takes the cached tokens out of the input, and adds the thoughts to the output.
+func usage(tokens agent.Object) journal.Usage {
+	cached, thoughts := tokens.Count("cached"), tokens.Count("thoughts")
+	return journal.Usage{Input: max(tokens.Count("input")-cached, 0), CacheRead: cached, Output: tokens.Count("output") + thoughts, Reasoning: thoughts}
+}

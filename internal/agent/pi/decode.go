@@ -1,0 +1,159 @@
+package pi
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/journal"
+)
+
+// version is the newest format that is known.
+const version = 3
+
+// translator reads records that are linked by id and parentId. The user can move
+// to any of them, so each makes an entry of the same id, if only an anchor.
+type translator struct{ header agent.Header }
+
+func (t translator) translate(d *agent.Decoder, r agent.Object) {
+	kind := r.Str("type")
+	if kind == "session" {
+		if v := r.Get("version").Int(); v > version {
+			d.Problemf("format version %d is newer than this sessgit: what is known is read, upgrade for the rest", v)
+		}
+		return
+	}
+	if !r.Has("id") && kind != "message" && kind != "compaction" {
+		return
+	}
+	id := cmp.Or(r.Str("id"), fmt.Sprintf("record-%d", d.Records)) // the first version had no ids
+	d.Inherited = t.header.ForkedFrom != "" && d.At.Before(t.header.Started)
+	if kind == "session_info" {
+		d.SetTitle(r.Str("name"))
+	}
+	link(d, id, r)
+	switch kind {
+	case "message":
+		message(d, id, agent.Fields(r.Get("message")))
+	case "custom_message":
+		m := content(r.Get("content"))
+		m.Role, m.Hidden = journal.User, true
+		d.Message(id, m)
+	default:
+		d.Add(id, entry(d, r))
+	}
+	if kind == "usage" {
+		d.Usage(id+"-usage", usage(r.Get("usage")))
+	}
+	d.Keep()
+}
+
+func link(d *agent.Decoder, id string, r agent.Object) {
+	parent := r.Str("parentId")
+	switch {
+	case !d.Fresh(id) || !r.Has("parentId"):
+	case parent == d.Leaf:
+		if parent != "" {
+			d.Anchor(parent) // after a hand-over the session knows that record by another id
+		}
+	case parent == "" || d.Taken(parent):
+		d.Rewind(parent)
+	default:
+		d.Gap(parent)
+	}
+}
+
+func entry(d *agent.Decoder, r agent.Object) journal.Entry {
+	e := journal.Entry{Summary: r.Str("summary"), Usage: usage(r.Get("usage"))}
+	switch r.Str("type") {
+	case "model_change":
+		d.Noted = r.Str("modelId")
+		return journal.Entry{Type: journal.TypeModelChange, ModelName: d.Noted}
+	case "compaction":
+		e.Type, e.FirstKeptEntryID, e.TokensBefore = journal.TypeCompaction, r.Str("firstKeptEntryId"), r.Count("tokensBefore")
+		e.ReadFiles, e.ModifiedFiles = texts(r.Get("details").Get("readFiles")), texts(r.Get("details").Get("modifiedFiles"))
+	case "branch_summary":
+		e.Type, e.FromID = journal.TypeBranchSummary, r.Str("fromId")
+	default:
+		return agent.AnchorEntry()
+	}
+	return e
+}
+
+func texts(list gjson.Result) []string {
+	var all []string
+	for _, v := range list.Array() {
+		all = append(all, v.Str)
+	}
+	return all
+}
+
+func message(d *agent.Decoder, id string, native agent.Object) {
+	m := content(native.Get("content"))
+	switch role := native.Str("role"); {
+	case role == "user":
+		d.Prompt(id, "", m)
+	case role == "assistant":
+		m.Role, m.Model, m.StopReason = journal.Assistant, native.Str("model"), native.Str("stopReason")
+		m.Usage = usage(native.Get("usage"))
+		d.Message(id, m)
+		d.SetStatus(statusAfter(m), native.Str("errorMessage"))
+	case role == "toolResult":
+		m.Role, m.ToolCallID, m.Name = journal.ToolResult, native.Str("toolCallId"), native.Str("toolName")
+		m.IsError = native.Get("isError").Bool()
+		d.Message(id, m)
+	case role == "bashExecution" && !native.Get("excludeFromContext").Bool():
+		text := "The user ran: " + native.Str("command") + "\n" + native.Str("output")
+		d.Message(id, journal.Message{Role: journal.User, Text: text, Hidden: true})
+	default:
+		d.Add(id, agent.AnchorEntry())
+	}
+}
+
+func statusAfter(m journal.Message) journal.Status {
+	switch {
+	case m.StopReason == "error":
+		return journal.Failed
+	case m.StopReason == "aborted":
+		return journal.Interrupted
+	case len(m.ToolCalls) > 0:
+		return journal.Incomplete
+	}
+	return journal.Completed
+}
+
+// content reads a string or a list of blocks.
+func content(v gjson.Result) (m journal.Message) {
+	if !v.IsArray() {
+		return journal.Message{Text: v.Str}
+	}
+	v.ForEach(func(_, value gjson.Result) bool {
+		switch block := agent.Fields(value); block.Str("type") {
+		case "text":
+			m.Text = agent.JoinText(m.Text, block.Str("text"))
+		case "thinking":
+			m.ThinkingText = agent.JoinText(m.ThinkingText, block.Str("thinking"))
+		case "toolCall":
+			m.ToolCalls = append(m.ToolCalls, journal.ToolCall{ID: block.Str("id"), Name: block.Str("name"), Arguments: block.Get("arguments").Raw})
+		case "image":
+			m.Parts = append(m.Parts, journal.Part{Type: "image", MediaType: block.Str("mimeType"), Data: block.Str("data")})
+		}
+		return true
+	})
+	return m
+}
+
+func usage(v gjson.Result) *journal.Usage {
+	fields := agent.Fields(v)
+	u := journal.Usage{
+		Input: fields.Count("input"), Output: fields.Count("output"),
+		CacheRead: fields.Count("cacheRead"), CacheWrite: fields.Count("cacheWrite"),
+		Cost: max(fields.Get("cost").Get("total").Num, 0),
+	}
+	if u.IsZero() {
+		return nil
+	}
+	return &u
+}

@@ -1,0 +1,98 @@
+package pi
+
+import (
+	_ "embed"
+	"errors"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/journal"
+)
+
+//go:embed extension.js
+var extensionSource string
+
+// Hooks implements [agent.Adapter]. pi has no command hooks, so an extension runs the command.
+func (Adapter) Hooks(env agent.Env, dir string) agent.Hooks {
+	if dir != "" {
+		return agent.Hooks{
+			Path: filepath.Join(dir, ".pi", "extensions", "sessgit.js"), Root: dir, Editor: extension{},
+			Approval: "pi loads a project's extension only when it starts in that very folder, and once you trust it (with -p, pass --approve).",
+		}
+	}
+	h := agent.Hooks{Path: filepath.Join(home(env), "extensions", "sessgit.js"), Root: env.Home, Editor: extension{}}
+	if env.Var(homeVariable) != "" {
+		h.Root = filepath.Dir(home(env))
+	}
+	return h
+}
+
+// extension is the [agent.Editor] for a file that is wholly sessgit's.
+type extension struct{}
+
+const extensionMark = "// sessgit-hook"
+
+func firstLine(text []byte) (line string, ours bool) {
+	line, _, _ = strings.Cut(strings.TrimLeft(string(text), "\ufeff \t\r\n"), "\n")
+	return line, strings.HasPrefix(line, extensionMark)
+}
+
+func (extension) Has(text []byte) (bool, error) {
+	_, ours := firstLine(text)
+	return ours, nil
+}
+
+func (extension) Add(text []byte, program string, keep agent.Keep) ([]byte, error) {
+	if line, ours := firstLine(text); ours {
+		keep = agent.ParseKeep(line)
+	} else if text != nil {
+		return nil, errors.New("this extension is not sessgit's, and has the name that sessgit needs")
+	}
+	mark := extensionMark
+	if len(keep) > 0 {
+		mark += " " + keep.Comment()
+	}
+	return []byte(strings.NewReplacer(
+		extensionMark, mark,
+		`"{{program}}"`, agent.Quote(program),
+		`"{{warning}}"`, agent.Quote(agent.Warning),
+		`Number("{{limit}}")`, strconv.FormatInt(agent.HookLimit.Milliseconds(), 10),
+	).Replace(extensionSource)), nil
+}
+
+func (extension) Remove(text []byte) ([]byte, agent.Keep, error) {
+	if line, ours := firstLine(text); ours {
+		return nil, agent.ParseKeep(line), nil
+	}
+	return text, nil, nil
+}
+
+func kindOf(event string) agent.EventKind {
+	switch event {
+	case "session_start":
+		return agent.SessionStart
+	case "before_agent_start":
+		return agent.Prompt
+	case "tool_execution_end":
+		return agent.AfterTool
+	case "agent_settled":
+		return agent.TurnEnd
+	case "session_shutdown":
+		return agent.SessionEnd
+	}
+	return agent.Other
+}
+
+// ParseHook implements [agent.Adapter].
+func (a Adapter) ParseHook(_ agent.Env, payload []byte) (agent.Event, error) {
+	e, p, err := agent.ParseEvent(a.Name(), payload, kindOf)
+	switch {
+	case e.Kind == agent.TurnEnd && p.Get("aborted").Bool():
+		e.Status = journal.Interrupted
+	case e.Reason == "reload":
+		e.Kind = agent.Other // only the extensions start again
+	}
+	return e, err
+}
