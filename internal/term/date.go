@@ -14,7 +14,7 @@ func parseMoment(text string, now time.Time) (time.Time, error) {
 	if seconds, err := strconv.ParseUint(strings.TrimPrefix(text, "@"), 10, 35); err == nil {
 		switch {
 		case text[0] == '@' || len(text) == len("1700000000"):
-			return time.Unix(int64(seconds), 0).In(now.Location()), nil //nolint:gosec // 35 bits fit
+			return time.Unix(int64(seconds), 0).In(now.Location()), nil
 		case len(text) != len("20060102"):
 			return time.Time{}, fmt.Errorf("has no unit: write %[1]sh for hours or %[1]sd for days, or a whole date", text)
 		}

@@ -68,7 +68,7 @@ func (p *Pager) Write(data []byte) (int, error) {
 // start leaves p without a process if the shell cannot be run: the output then
 // goes straight to the terminal.
 func (p *Pager) start() {
-	process := exec.Command("sh", "-c", p.command) //nolint:gosec,noctx // the user's own command, which only the user ends
+	process := exec.Command("sh", "-c", p.command)
 	p.command = ""
 	process.Stdout, process.Stderr = p.out, os.Stderr
 	if _, set := os.LookupEnv("LESS"); !set {

@@ -38,7 +38,7 @@ func descriptor(w io.Writer) (int, bool) {
 	case *Pager:
 		return descriptor(w.out)
 	case *os.File:
-		return int(w.Fd()), true //nolint:gosec // descriptors are small
+		return int(w.Fd()), true
 	default:
 		return 0, false
 	}
