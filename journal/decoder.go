@@ -37,6 +37,8 @@ func (d *decoder) reset(data []byte) {
 	d.json.Reset(&d.input, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
+var errBareCR = invalid("a carriage return alone does not end a line: save the file with LF or CRLF")
+
 // document reads data, which must be one object and nothing more.
 func (d *decoder) document(data []byte, read func() bool) error {
 	d.reset(data)
@@ -44,7 +46,10 @@ func (d *decoder) document(data []byte, read func() bool) error {
 		d.value()
 		d.fail(invalid("not a JSON object: write one object on each line"))
 	}
-	if d.err == nil && !isBlank(data[d.json.InputOffset():]) {
+	if rest := data[d.json.InputOffset():]; d.err == nil && !isBlank(rest) {
+		if rest[0] == '\r' {
+			return errBareCR
+		}
 		d.fail(invalid("more text follows the JSON object: write one object on each line"))
 	}
 	return d.err

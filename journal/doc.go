@@ -33,7 +33,9 @@
 //
 // An empty parent_id makes a root. A line with none follows the current leaf.
 // Every message needs role and text, and a toolResult also tool_call_id and
-// name. [Read] and [Write] stream such lines, [Import] and [Export] move them
+// name. The six types and the roles are read in any letter case.
+//
+// [Read] and [Write] stream such lines, [Import] and [Export] move them
 // in and out of a Storage, and [Entry] and [Message] work with encoding/json.
 // Text is written as it is, escaped only where JSON requires, so grep finds it.
 //

@@ -55,14 +55,11 @@ const (
 	TypeToolEnd   Type = "tool_end"
 )
 
-func (t Type) tree() bool {
-	switch t {
-	case TypeMessage, TypeModelChange, TypeActiveToolsChange, TypeBranchSummary, TypeCompaction, TypeCustom:
-		return true
-	default:
-		return false
-	}
+func treeTypes() []Type {
+	return []Type{TypeMessage, TypeModelChange, TypeActiveToolsChange, TypeBranchSummary, TypeCompaction, TypeCustom}
 }
+
+func (t Type) tree() bool { return slices.Contains(treeTypes(), t) }
 
 func (t Type) record() bool {
 	switch t {

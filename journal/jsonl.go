@@ -99,7 +99,7 @@ func (r *lineReader) read(e *Entry) error {
 			continue
 		}
 		if err := r.decoder.line(text, e); err != nil {
-			if r.ended && !isJSON(text) {
+			if r.ended && !errors.Is(err, errBareCR) && !isJSON(text) {
 				return &TornError{Line: r.line, Offset: r.start, Data: bytes.Clone(raw)}
 			}
 			return r.at(err)

@@ -157,6 +157,7 @@ func TestFollowAndInTree(t *testing.T) {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"CRLF":            strings.ReplaceAll(sample, "\n", "\r\n"),
+		"other case":      strings.NewReplacer(`"type":"message"`, `"type":" Message "`, "toolResult", "TOOLRESULT").Replace(sample),
 		"BOM":             "\ufeff" + sample,
 		"joined BOMs":     strings.ReplaceAll(sample, "\n", "\n\ufeff"),
 		"blank lines":     "\n" + strings.ReplaceAll(sample, "\n", "\n \t\r\n\n") + "  ",
@@ -237,6 +238,13 @@ func TestOnlyAnUnparsableTailIsTorn(t *testing.T) {
 		if _, got := errors.AsType[*journal.TornError](err); got != torn || err == nil {
 			t.Errorf("the tail %q gave %v", tail, err)
 		}
+	}
+}
+
+func TestAFileWithBareCRsIsNotOneTornLine(t *testing.T) {
+	_, err := readAll(strings.NewReader(strings.ReplaceAll(sample, "\n", "\r")))
+	if !errors.Is(err, journal.ErrInvalid) || !strings.Contains(err.Error(), "LF or CRLF") {
+		t.Fatal(err)
 	}
 }
 

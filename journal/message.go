@@ -1,6 +1,9 @@
 package journal
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // Role says who a [Message] is from. Roles not listed here are kept as they are.
 type Role string
@@ -19,14 +22,11 @@ const (
 	CompactionSummary Role = "compactionSummary"
 )
 
-func (r Role) known() bool {
-	switch r {
-	case User, Assistant, ToolResult, System, BranchSummary, CompactionSummary:
-		return true
-	default:
-		return false
-	}
+func knownRoles() []Role {
+	return []Role{User, Assistant, ToolResult, System, BranchSummary, CompactionSummary}
 }
+
+func (r Role) known() bool { return slices.Contains(knownRoles(), r) }
 
 // Message is one message of a conversation. Each field's JSON name is its own
 // name in snake_case.

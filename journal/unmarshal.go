@@ -1,6 +1,9 @@
 package journal
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // UnmarshalJSON reads one entry and checks it as [Read] does.
 func (e *Entry) UnmarshalJSON(data []byte) error {
@@ -34,12 +37,12 @@ func (d *decoder) entry(e *Entry) bool {
 		case "parent_id":
 			fits, hasParent = d.text(&e.ParentID), true
 		case "type":
-			fits, typed = d.discriminator((*string)(&e.Type), typed), true
+			fits, typed = readKeyword(d, &e.Type, treeTypes(), typed), true
 		case "at":
 			fits = d.time(e)
 		default:
 			if !typed {
-				e.Type, typed = Type(d.lookAhead(0, "type")), true
+				e.Type, typed = keyword(d.lookAhead(0, "type"), treeTypes()), true
 			}
 			d.payload(e, name)
 		}
@@ -51,15 +54,31 @@ func (d *decoder) entry(e *Entry) bool {
 	return ok
 }
 
-// discriminator reads a type or role. Once other fields have been read on the
+// readKeyword reads a type or role. Once other fields have been read on the
 // strength of it, it may not change.
-func (d *decoder) discriminator(dst *string, settled bool) bool {
-	before := *dst
-	ok := d.text(dst)
-	if settled && *dst != before {
+func readKeyword[T ~string](d *decoder, dst *T, known []T, settled bool) bool {
+	var text string
+	if !d.text(&text) {
+		return false
+	}
+	word := keyword(text, known)
+	if settled && word != *dst {
 		d.refuse("", "is given twice")
 	}
-	return ok
+	*dst = word
+	return true
+}
+
+// keyword takes "Message" for "message". Kept as an unknown type, such an
+// entry would be missing from the context without a word.
+func keyword[T ~string](text string, known []T) T {
+	trimmed := strings.TrimSpace(text)
+	for _, word := range known {
+		if strings.EqualFold(trimmed, string(word)) {
+			return word
+		}
+	}
+	return T(text)
 }
 
 func (d *decoder) time(e *Entry) bool {

@@ -23,16 +23,16 @@ func (d *decoder) message(m *Message) bool {
 	start := d.json.InputOffset()
 	hasRole, hasText, hasName := false, false, false
 	ok := d.object(func(name []byte) {
-		fits := true
+		var fits bool
 		switch string(name) {
 		case "role":
-			fits, hasRole = d.discriminator((*string)(&m.Role), hasRole), true
+			fits, hasRole = readKeyword(d, &m.Role, knownRoles(), hasRole), true
 		case "text":
 			fits = d.text(&m.Text)
 			hasText = fits
 		default:
 			if !hasRole {
-				m.Role, hasRole = Role(d.lookAhead(start, "role")), true
+				m.Role, hasRole = keyword(d.lookAhead(start, "role"), knownRoles()), true
 			}
 			hasName = hasName || string(name) == "name" && d.json.PeekKind() == '"'
 			fits = d.messageField(m, name)

@@ -151,9 +151,10 @@ func newHunks(before string, all []textdiff.Hunk[string]) []Hunk {
 func newLine(edit textdiff.Edit[string]) Line {
 	text, ended := strings.CutSuffix(edit.Line, "\n")
 	line := Line{Kind: ContextLine, Old: edit.LineNoX + 1, New: edit.LineNoY + 1, Text: text, NoNewline: !ended}
-	if edit.Op == diff.Insert {
+	switch edit.Op {
+	case diff.Insert:
 		line.Kind = AddedLine
-	} else if edit.Op == diff.Delete {
+	case diff.Delete:
 		line.Kind = DeletedLine
 	}
 	return line

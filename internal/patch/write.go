@@ -75,9 +75,10 @@ func (p *printer) file(ctx context.Context, f File) error {
 	p.headerf("diff --git %s %s", oldName, newName)
 	p.modesAndNames(f)
 	p.index(f)
-	if f.Status == Added {
+	switch f.Status {
+	case Added:
 		oldName = "/dev/null"
-	} else if f.Status == Deleted {
+	case Deleted:
 		newName = "/dev/null"
 	}
 	switch {
