@@ -7,8 +7,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/sessgit/sessgit/journal"
 )
 
@@ -158,7 +156,7 @@ func (d *Decoder) read(record Record, translate func(*Decoder, Object)) {
 		d.Problemf("%s: it is left out of the conversation", record.Damage)
 	case record.JSON != "":
 		d.Records++
-		d.fields = appendFields(d.fields[:0], gjson.Parse(record.JSON))
+		d.fields, _ = appendFields(d.fields[:0], record.JSON)
 		if at := d.fields.Time("timestamp"); !at.IsZero() {
 			d.At = at
 		}

@@ -6,6 +6,8 @@ import (
 	"hash/crc32"
 	"hash/maphash"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/sessgit/sessgit/journal"
 )
@@ -61,16 +63,21 @@ func (d *Decoder) Fresh(id string) bool {
 	return !d.Replaying
 }
 
+// IDOr is the record's native id, or where it has none, one made from its number.
+func (d *Decoder) IDOr(native string) string {
+	if native != "" {
+		return native
+	}
+	return "record-" + strconv.Itoa(d.Records)
+}
+
 // Keep makes the record the last of the latest turn's native bytes.
 func (d *Decoder) Keep() { d.Cut = d.Record.End.Offset }
 
 // Add hangs an entry under the leaf, or under its ParentID if it has one, unless it is taken.
 func (d *Decoder) Add(id string, e journal.Entry) {
+	id = strings.Clone(id) // callers keep ids, and this one may be part of a long line
 	e.ID, e.At, e.Follow = id, d.At, e.ParentID == ""
-	if err := e.Validate(); err != nil {
-		d.Problemf("%v: the record is left out of the conversation", err)
-		return
-	}
 	if e.InTree() {
 		d.Leaf = id
 	}
@@ -88,11 +95,13 @@ func (d *Decoder) Message(id string, m journal.Message) { d.MessageUnder("", id,
 func (d *Decoder) MessageUnder(parent, id string, m journal.Message) {
 	for i := range m.ToolCalls {
 		call := &m.ToolCalls[i]
-		call.ID = cmp.Or(call.ID, fmt.Sprintf("%s-call-%d", id, i))
+		if call.ID == "" {
+			call.ID = fmt.Sprintf("%s-call-%d", id, i)
+		}
 		call.Name = cmp.Or(call.Name, "unknown")
 		call.Arguments = cmp.Or(call.Arguments, "{}")
 		if !d.Waiting(call.ID) {
-			d.Calls = Push(d.Calls, Call{call.ID, call.Name}, maxOpenCalls)
+			d.Calls = Push(d.Calls, Call{strings.Clone(call.ID), strings.Clone(call.Name)}, maxOpenCalls)
 		}
 	}
 	if m.Role == journal.ToolResult {

@@ -31,8 +31,8 @@ type Hooks struct {
 type Editor interface {
 	// Add adds or updates the hooks. It stores keep with them when they are new.
 	Add(text []byte, program string, keep Keep) ([]byte, error)
-	// Remove returns the text without the hooks, and what Add stored.
-	Remove(text []byte) ([]byte, Keep, error)
+	// Remove returns the text without the hooks, and keep with what Add stored.
+	Remove(text []byte, keep Keep) ([]byte, Keep, error)
 	// Has reports whether all the hooks are there.
 	Has(text []byte) (bool, error)
 }
@@ -92,7 +92,11 @@ func (h Hooks) Remove() (changed bool, err error) {
 	if err != nil || old == nil {
 		return false, err
 	}
-	text, keep, err := h.Editor.Remove(old)
+	var keep Keep
+	if _, err := os.Readlink(h.Path); err == nil {
+		keep = Keep{keepFile} // the user has made it theirs
+	}
+	text, keep, err := h.Editor.Remove(old, keep)
 	if err != nil || text != nil && slices.Equal(old, text) {
 		return false, h.explain(err)
 	}

@@ -2,6 +2,8 @@ package agent
 
 import (
 	"encoding/json"
+	"iter"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,47 +14,129 @@ import (
 // them passes over a long record once.
 type Object []member
 
-type member struct {
-	name  string
-	value gjson.Result
-}
+// member's value is parsed when it is asked for; most never are.
+type member struct{ name, raw string }
 
-// Fields splits a JSON object. Any other value has no fields.
+// Fields splits an object of a valid record. Any other value has no fields.
 func Fields(v gjson.Result) Object {
-	return appendFields(make(Object, 0, 8), v)
-}
-
-func appendFields(o Object, v gjson.Result) Object {
-	if v.IsObject() {
-		v.ForEach(func(name, value gjson.Result) bool {
-			o = append(o, member{name.Str, value})
-			return true
-		})
+	if !v.IsObject() {
+		return nil
 	}
+	o, _ := appendFields(make(Object, 0, 12), v.Raw)
 	return o
 }
 
-// Get is the named member; a missing one does not exist.
-func (o Object) Get(name string) gjson.Result {
-	for i := range o {
-		if o[i].name == name {
-			return o[i].value
+// Objects splits each object of a list. Other elements, and any other value, give none.
+func Objects(list gjson.Result) iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		for rest := strings.TrimPrefix(list.Raw, "["); list.IsArray(); {
+			i := strings.IndexAny(rest, `{"`)
+			switch {
+			case i < 0:
+				return
+			case rest[i] == '"':
+				rest = rest[min(stringEnd(rest, i)+1, len(rest)):]
+			default:
+				var o Object
+				if o, rest = appendFields(make(Object, 0, 6), rest[i:]); !yield(o) {
+					return
+				}
+			}
 		}
 	}
-	return gjson.Result{}
 }
 
+// appendFields splits the object that text starts with, and returns what follows it.
+// It finds its way by jumping from quote to quote. On transcripts, which are
+// mostly strings, that is faster than gjson's ForEach.
+func appendFields(o Object, text string) (_ Object, rest string) {
+	name, start, depth := "", -1, 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; c {
+		case '"':
+			end := stringEnd(text, i)
+			if start < 0 {
+				name = text[i+1 : end]
+			}
+			i = end
+		case ':':
+			if depth == 1 {
+				start = i + 1
+			}
+		case '{', '[':
+			depth++
+		case ',', '}', ']':
+			if depth == 1 && start >= 0 {
+				o, start = append(o, member{name, strings.TrimSpace(text[start:i])}), -1
+			}
+			if c != ',' {
+				if depth--; depth == 0 {
+					return o, text[i+1:]
+				}
+			}
+		}
+	}
+	return o, ""
+}
+
+// stringEnd is the index of the quote that closes the string opened at start.
+func stringEnd(text string, start int) int {
+	for end := start; ; {
+		next := strings.IndexByte(text[end+1:], '"')
+		if next < 0 {
+			return len(text)
+		}
+		if end += 1 + next; !isEscaped(text, end) {
+			return end
+		}
+	}
+}
+
+func isEscaped(text string, i int) bool {
+	escaped := false
+	for ; i > 0 && text[i-1] == '\\'; i-- {
+		escaped = !escaped
+	}
+	return escaped
+}
+
+func (o Object) raw(name string) string {
+	for i := range o {
+		if o[i].name == name {
+			return o[i].raw
+		}
+	}
+	return ""
+}
+
+// Get is the named member; a missing one does not exist.
+func (o Object) Get(name string) gjson.Result { return gjson.Parse(o.raw(name)) }
+
 // Str is the named member if it is a string, and else empty.
-func (o Object) Str(name string) string { return o.Get(name).Str }
+func (o Object) Str(name string) string {
+	raw := o.raw(name)
+	if len(raw) >= 2 && raw[0] == '"' && !strings.Contains(raw, `\`) {
+		return raw[1 : len(raw)-1]
+	}
+	return gjson.Parse(raw).Str
+}
 
 // Has reports whether the member is there, even as null.
-func (o Object) Has(name string) bool { return o.Get(name).Exists() }
+func (o Object) Has(name string) bool { return o.raw(name) != "" }
 
-// Count is the named member as a number of tokens, which is never negative.
-func (o Object) Count(name string) int64 { return max(o.Get(name).Int(), 0) }
+// Count is the named member as a number of tokens. What cannot be one is zero.
+func (o Object) Count(name string) int64 {
+	if n, err := strconv.ParseUint(o.raw(name), 10, 48); err == nil {
+		return int64(n)
+	}
+	return 0
+}
 
 // Time reads an RFC 3339 member. Anything else gives the zero time.
 func (o Object) Time(name string) time.Time {
+	if !o.Has(name) {
+		return time.Time{}
+	}
 	at, _ := time.Parse(time.RFC3339, o.Str(name))
 	return at.UTC()
 }

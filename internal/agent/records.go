@@ -64,6 +64,9 @@ func readLine(in *bufio.Reader) (line string, size int64, err error) {
 	var pieces []string
 	for {
 		piece, err := in.ReadSlice('\n')
+		if size == 0 && err == nil {
+			return string(piece), int64(len(piece)), nil
+		}
 		if size += int64(len(piece)); size > journal.MaxLine {
 			pieces = nil
 		} else {
@@ -130,7 +133,7 @@ func lastObject(text string) int {
 	for i := len(text) - 1; i >= 0; i-- {
 		switch c := text[i]; {
 		case c == '"':
-			if backslashes := i - len(strings.TrimRight(text[:i], `\`)); backslashes%2 == 0 {
+			if !isEscaped(text, i) {
 				quoted = !quoted
 			}
 		case quoted:

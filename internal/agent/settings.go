@@ -116,12 +116,11 @@ func (s Settings) Add(text []byte, program string, keep Keep) ([]byte, error) {
 
 // Remove implements [Editor]. It looks under every event, for hooks that another
 // version of sessgit installed.
-func (s Settings) Remove(text []byte) ([]byte, Keep, error) {
+func (s Settings) Remove(text []byte, keep Keep) ([]byte, Keep, error) {
 	if !strings.Contains(string(text), commandMark) {
 		return text, nil, nil
 	}
 	doc := parseDocument(string(text))
-	var keep Keep
 	for _, event := range slices.Backward(doc.names("hooks")) {
 		for path, command := s.ours(doc, event); path != nil; path, command = s.ours(doc, event) {
 			own := ParseKeep(command)
@@ -141,10 +140,10 @@ func (s Settings) Remove(text []byte) ([]byte, Keep, error) {
 		doc.remove("hooks")
 	}
 	switch {
+	case doc.bare() && slices.Contains(keep, keepBlank):
+		return append([]byte{}, doc.text[:doc.root.StartOffset]...), keep, doc.err
 	case !doc.bare() || slices.Contains(keep, keepFile):
 		return []byte(doc.text), keep, doc.err
-	case slices.Contains(keep, keepBlank):
-		return append([]byte{}, doc.text[:strings.Index(doc.text, "{")]...), keep, doc.err
 	}
 	return nil, keep, doc.err
 }

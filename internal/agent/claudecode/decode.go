@@ -34,7 +34,7 @@ func (t translator) translate(d *agent.Decoder, r agent.Object) {
 }
 
 func (t translator) linked(d *agent.Decoder, r agent.Object) {
-	id := cmp.Or(r.Str("uuid"), "record-"+strconv.Itoa(d.Records))
+	id := d.IDOr(r.Str("uuid"))
 	kind, message := r.Str("type"), agent.Fields(r.Get("message"))
 	d.Inherited = r.Get("forkedFrom").IsObject()
 	if r.Get("isSidechain").Bool() && !t.subagent {
@@ -174,7 +174,7 @@ func usage(d *agent.Decoder, id string, r, message agent.Object) *journal.Usage 
 		Output:     u.Count("output_tokens"),
 		CacheRead:  u.Count("cache_read_input_tokens"),
 		CacheWrite: u.Count("cache_creation_input_tokens"),
-		Reasoning:  u.Get("output_tokens_details").Get("thinking_tokens").Int(),
+		Reasoning:  agent.Fields(u.Get("output_tokens_details")).Count("thinking_tokens"),
 	})
 }
 
@@ -197,8 +197,8 @@ func content(v gjson.Result) (m journal.Message, results []journal.Message) {
 	if !v.IsArray() {
 		return journal.Message{Text: v.Str}, nil
 	}
-	v.ForEach(func(_, value gjson.Result) bool {
-		switch block := agent.Fields(value); block.Str("type") {
+	for block := range agent.Objects(v) {
+		switch block.Str("type") {
 		case "text":
 			m.Text = agent.JoinText(m.Text, block.Str("text"))
 		case "thinking":
@@ -214,8 +214,7 @@ func content(v gjson.Result) (m journal.Message, results []journal.Message) {
 		case "image", "document":
 			m.Parts = append(m.Parts, part(block.Str("type"), agent.Fields(block.Get("source"))))
 		}
-		return true
-	})
+	}
 	return m, results
 }
 

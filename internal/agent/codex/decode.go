@@ -37,14 +37,14 @@ func (tr *translator) translate(d *agent.Decoder, r agent.Object) {
 	switch kind {
 	case "response_item":
 		if !r.Get("metadata").Get("compaction_output").Bool() {
-			responseItem(d, entryID(d, r, p), p)
+			responseItem(d, entryID(d, r, p.Str("id")), p)
 		}
 	case "compacted":
-		compacted(d, entryID(d, r, p), p)
+		compacted(d, entryID(d, r, p.Str("id")), p)
 	case "token_usage_record":
 		d.State.Flag = true
 		u := usage(p.Get("usage"))
-		addUsage(d, "usage-"+cmp.Or(p.Str("response_id"), entryID(d, r, p)), &u)
+		addUsage(d, "usage-"+entryID(d, r, p.Str("response_id")), &u)
 	case "turn_context":
 		d.Model = cmp.Or(p.Str("model"), d.Model)
 	case "event_msg":
@@ -101,8 +101,8 @@ func (tr *translator) inherited(d *agent.Decoder, p agent.Object) bool {
 
 // entryID is the item's own id. Early versions gave none, and there the place
 // and content of the record stand in.
-func entryID(d *agent.Decoder, r, p agent.Object) string {
-	if id := p.Str("id"); id != "" {
+func entryID(d *agent.Decoder, r agent.Object, id string) string {
+	if id != "" {
 		return id
 	}
 	return fmt.Sprintf("record-%d-%08x", d.Records, agent.Checksum(r.Str("timestamp"))^agent.Checksum(r.Get("payload").Raw))
@@ -170,13 +170,12 @@ func startTurn(d *agent.Decoder, id, anchor string, p agent.Object, m journal.Me
 
 func compacted(d *agent.Decoder, id string, p agent.Object) {
 	e := journal.Entry{Type: journal.TypeCompaction, Summary: p.Str("message")}
-	p.Get("replacement_history").ForEach(func(_, item gjson.Result) bool {
+	for item := range agent.Objects(p.Get("replacement_history")) {
 		// Only what was said is kept here: calls and their results never are.
-		if m, _, ok := message(agent.Fields(item)); ok && m.Text != "" && m.Role != journal.ToolResult {
+		if m, _, ok := message(item); ok && m.Text != "" && m.Role != journal.ToolResult {
 			e.Messages = append(e.Messages, m)
 		}
-		return true
-	})
+	}
 	if e.Messages != nil && e.Summary != "" && !slices.ContainsFunc(e.Messages, func(m journal.Message) bool { return m.Text == e.Summary }) {
 		e.Messages = append(e.Messages, journal.Message{Role: journal.User, Text: e.Summary, Hidden: true})
 	}
@@ -192,8 +191,8 @@ func event(d *agent.Decoder, r, p agent.Object) bool {
 	case "task_complete", "turn_complete", "turn_aborted":
 		endTask(d, kind, p.Get("error"))
 	case "token_count":
-		if total := p.Get("info").Get("total_token_usage"); !d.State.Flag && total.IsObject() {
-			addUsage(d, entryID(d, r, p), growth(d, usage(total)))
+		if !d.State.Flag {
+			addUsage(d, entryID(d, r, p.Str("id")), growth(d, usage(p.Get("info").Get("total_token_usage"))))
 		}
 	case "thread_name_updated":
 		d.SetTitle(p.Str("thread_name"))

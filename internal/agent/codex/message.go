@@ -59,8 +59,7 @@ func content(v gjson.Result) (m journal.Message) {
 	if !v.IsArray() {
 		return journal.Message{Text: cmp.Or(v.Str, v.Get("content").Str)}
 	}
-	v.ForEach(func(_, value gjson.Result) bool {
-		item := agent.Fields(value)
+	for item := range agent.Objects(v) {
 		m.Text = agent.JoinText(m.Text, item.Str("text"))
 		if url := item.Str("image_url"); url != "" {
 			image := journal.Part{Type: "image", URI: url}
@@ -69,8 +68,7 @@ func content(v gjson.Result) (m journal.Message) {
 			}
 			m.Parts = append(m.Parts, image)
 		}
-		return true
-	})
+	}
 	return m
 }
 

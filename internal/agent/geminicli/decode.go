@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -59,8 +60,8 @@ func rewind(d *agent.Decoder, id string) bool {
 
 func leafBefore(d *agent.Decoder, id string) (string, bool) {
 	for _, pair := range slices.Backward(d.State.Recent) {
-		if leaf, ok := strings.CutPrefix(pair, id+" "); ok {
-			return leaf, true
+		if leaf, ok := strings.CutPrefix(pair, id); ok && strings.HasPrefix(leaf, " ") {
+			return leaf[1:], true
 		}
 	}
 	return "", false
@@ -141,7 +142,7 @@ func checkpoint(d *agent.Decoder, list []gjson.Result) {
 }
 
 func message(d *agent.Decoder, r agent.Object) {
-	id, kind := cmp.Or(r.Str("id"), fmt.Sprintf("record-%d", d.Records)), r.Str("type")
+	id, kind := d.IDOr(r.Str("id")), r.Str("type")
 	if d.State.Phase == phaseCopying {
 		if !r.Get("tokens").IsObject() && (kind == "user" || kind == "gemini") {
 			d.State.Number++
@@ -179,12 +180,14 @@ func begin(d *agent.Decoder, id, leafBefore string) {
 }
 
 // revisionID names the entry for a later line of a message.
-func revisionID(d *agent.Decoder, id string) string { return fmt.Sprintf("%s-%d", id, d.Records) }
+func revisionID(d *agent.Decoder, id string) string { return id + "-" + strconv.Itoa(d.Records) }
 
 func user(d *agent.Decoder, id string, r agent.Object) {
 	m, answers := userMessage(r)
-	for _, result := range answers {
-		addResult(d, d.State.Last, result)
+	for _, answer := range answers {
+		if d.Waiting(answer.Str("id")) {
+			d.Message(resultID(d.State.Last, answer), result(answer))
+		}
 	}
 	switch {
 	case m.Text == "" && len(m.Parts) == 0, agent.HasAnyPrefix(m.Text, sceneTag):
@@ -250,20 +253,20 @@ func setStatus(d *agent.Decoder, m journal.Message) {
 	}
 }
 
+// results adds each result once, though it stands both in its call and in a message of its own.
 func results(d *agent.Decoder, id string, r agent.Object) {
-	for _, call := range r.Get("toolCalls").Array() {
-		c := agent.Fields(call)
-		if result, ok := callResult(c); ok && addResult(d, id, result) && c.Str("status") == "cancelled" {
+	if len(d.Calls) == 0 {
+		return
+	}
+	for call := range agent.Objects(r.Get("toolCalls")) {
+		if !hasResult(call) || !d.Waiting(call.Str("id")) {
+			continue
+		}
+		d.Message(resultID(id, call), callResult(call))
+		if call.Str("status") == "cancelled" {
 			d.SetStatus(journal.Interrupted, "")
 		}
 	}
 }
 
-// addResult adds a result once, though it stands both in its call and in a message of its own.
-func addResult(d *agent.Decoder, messageID string, m journal.Message) bool {
-	waiting := d.Waiting(m.ToolCallID)
-	if waiting {
-		d.Message(messageID+"-"+m.ToolCallID, m)
-	}
-	return waiting
-}
+func resultID(messageID string, call agent.Object) string { return messageID + "-" + call.Str("id") }

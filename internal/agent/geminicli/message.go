@@ -1,7 +1,6 @@
 package geminicli
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -14,37 +13,46 @@ import (
 const sceneTag = "<session_context>"
 
 // content reads a string or a list of parts, without calls and results.
-func content(v gjson.Result) (m journal.Message) {
-	if v.Type == gjson.String {
-		return journal.Message{Text: v.Str}
-	}
-	for _, value := range v.Array() {
-		part := agent.Fields(value)
-		if text := cmp.Or(part.Str("text"), value.Str); part.Get("thought").Bool() {
-			m.ThinkingText = agent.JoinText(m.ThinkingText, text)
-		} else {
-			m.Text = agent.JoinText(m.Text, text)
-		}
-		if file := agent.Fields(gjson.Parse(cmp.Or(part.Get("inlineData").Raw, part.Get("fileData").Raw))); len(file) > 0 {
-			p := journal.Part{Type: "file", MediaType: file.Str("mimeType"), Data: file.Str("data"), URI: file.Str("fileUri")}
-			if strings.HasPrefix(p.MediaType, "image/") {
-				p.Type = "image"
-			}
-			m.Parts = append(m.Parts, p)
-		}
-	}
+func content(v gjson.Result) journal.Message {
+	m, _ := contentAndResponses(v)
 	return m
 }
 
-// userMessage reads what the user said, and the tool results that are filed as the user's.
-func userMessage(r agent.Object) (m journal.Message, results []journal.Message) {
-	parts := r.Get("content")
-	if parts.IsArray() && strings.Contains(parts.Raw, `"functionResponse"`) {
-		for _, response := range parts.Get("#.functionResponse").Array() {
-			results = append(results, result(agent.Fields(response)))
+func contentAndResponses(v gjson.Result) (m journal.Message, responses []agent.Object) {
+	if v.Type == gjson.String {
+		return journal.Message{Text: v.Str}, nil
+	}
+	if v.IsObject() {
+		v = gjson.Parse("[" + v.Raw + "]")
+	}
+	for part := range agent.Objects(v) {
+		switch {
+		case part.Has("functionResponse"):
+			responses = append(responses, agent.Fields(part.Get("functionResponse")))
+		case part.Has("inlineData"):
+			m.Parts = append(m.Parts, file(agent.Fields(part.Get("inlineData"))))
+		case part.Has("fileData"):
+			m.Parts = append(m.Parts, file(agent.Fields(part.Get("fileData"))))
+		case part.Get("thought").Bool():
+			m.ThinkingText = agent.JoinText(m.ThinkingText, part.Str("text"))
+		default:
+			m.Text = agent.JoinText(m.Text, part.Str("text"))
 		}
 	}
-	if m = content(parts); len(results) > 0 {
+	return m, responses
+}
+
+func file(data agent.Object) journal.Part {
+	p := journal.Part{Type: "file", MediaType: data.Str("mimeType"), Data: data.Str("data"), URI: data.Str("fileUri")}
+	if strings.HasPrefix(p.MediaType, "image/") {
+		p.Type = "image"
+	}
+	return p
+}
+
+// userMessage reads what the user said, and finds the tool results that are filed as the user's.
+func userMessage(r agent.Object) (m journal.Message, results []agent.Object) {
+	if m, results = contentAndResponses(r.Get("content")); len(results) > 0 {
 		m.Parts = nil // the result in the call has them
 	}
 	m.Role = journal.User
@@ -64,28 +72,28 @@ func responseMessage(r agent.Object) journal.Message {
 	m.Role, m.Model = journal.Assistant, r.Str("model")
 	// A model's reply is stored as a string; Gemini CLI's own filler is parts and has no tokens.
 	m.Hidden = r.Get("content").IsArray() && !r.Get("tokens").IsObject() && m.Model == ""
-	for _, thought := range r.Get("thoughts").Array() {
-		m.ThinkingText = agent.JoinText(m.ThinkingText, agent.JoinText(thought.Get("subject").Str, thought.Get("description").Str))
+	for thought := range agent.Objects(r.Get("thoughts")) {
+		m.ThinkingText = agent.JoinText(m.ThinkingText, agent.JoinText(thought.Str("subject"), thought.Str("description")))
 	}
-	for _, value := range r.Get("toolCalls").Array() {
-		call := agent.Fields(value)
+	for call := range agent.Objects(r.Get("toolCalls")) {
 		m.ToolCalls = append(m.ToolCalls, journal.ToolCall{ID: call.Str("id"), Name: call.Str("name"), Arguments: call.Get("args").Raw})
 	}
 	return m
 }
 
-// callResult is the result inside a call, once it has one.
-func callResult(call agent.Object) (journal.Message, bool) {
-	parts := call.Get("result")
-	if parts.Type == gjson.Null {
-		return journal.Message{}, false
+func hasResult(call agent.Object) bool { return call.Get("result").Type != gjson.Null }
+
+// callResult is the result inside a call.
+func callResult(call agent.Object) journal.Message {
+	extra, responses := contentAndResponses(call.Get("result"))
+	m := journal.Message{Role: journal.ToolResult}
+	if len(responses) > 0 {
+		m = result(responses[0])
 	}
-	extra := content(parts)
-	m := result(agent.Fields(parts.Get("#(functionResponse).functionResponse")))
 	m.Text, m.Parts = agent.JoinText(m.Text, extra.Text), append(m.Parts, extra.Parts...)
 	m.ToolCallID, m.Name = call.Str("id"), call.Str("name")
 	m.IsError = m.IsError || call.Str("status") == "error" || call.Str("status") == "cancelled"
-	return m, true
+	return m
 }
 
 func result(functionResponse agent.Object) journal.Message {
@@ -116,9 +124,9 @@ func history(r agent.Object) []journal.Message {
 		}
 	case "gemini":
 		messages := []journal.Message{responseMessage(r)}
-		for _, call := range r.Get("toolCalls").Array() {
-			if m, ok := callResult(agent.Fields(call)); ok {
-				messages = append(messages, m)
+		for call := range agent.Objects(r.Get("toolCalls")) {
+			if hasResult(call) {
+				messages = append(messages, callResult(call))
 			}
 		}
 		return messages

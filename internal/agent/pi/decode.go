@@ -1,8 +1,7 @@
 package pi
 
 import (
-	"cmp"
-	"fmt"
+	"math"
 
 	"github.com/tidwall/gjson"
 
@@ -28,7 +27,7 @@ func (t translator) translate(d *agent.Decoder, r agent.Object) {
 	if !r.Has("id") && kind != "message" && kind != "compaction" {
 		return
 	}
-	id := cmp.Or(r.Str("id"), fmt.Sprintf("record-%d", d.Records)) // the first version had no ids
+	id := d.IDOr(r.Str("id")) // the first version had no ids
 	d.Inherited = t.header.ForkedFrom != "" && d.At.Before(t.header.Started)
 	if kind == "session_info" {
 		d.SetTitle(r.Str("name"))
@@ -129,8 +128,8 @@ func content(v gjson.Result) (m journal.Message) {
 	if !v.IsArray() {
 		return journal.Message{Text: v.Str}
 	}
-	v.ForEach(func(_, value gjson.Result) bool {
-		switch block := agent.Fields(value); block.Str("type") {
+	for block := range agent.Objects(v) {
+		switch block.Str("type") {
 		case "text":
 			m.Text = agent.JoinText(m.Text, block.Str("text"))
 		case "thinking":
@@ -140,8 +139,7 @@ func content(v gjson.Result) (m journal.Message) {
 		case "image":
 			m.Parts = append(m.Parts, journal.Part{Type: "image", MediaType: block.Str("mimeType"), Data: block.Str("data")})
 		}
-		return true
-	})
+	}
 	return m
 }
 
@@ -150,7 +148,7 @@ func usage(v gjson.Result) *journal.Usage {
 	u := journal.Usage{
 		Input: fields.Count("input"), Output: fields.Count("output"),
 		CacheRead: fields.Count("cacheRead"), CacheWrite: fields.Count("cacheWrite"),
-		Cost: max(fields.Get("cost").Get("total").Num, 0),
+		Cost: min(max(fields.Get("cost").Get("total").Num, 0), math.MaxInt32),
 	}
 	if u.IsZero() {
 		return nil

@@ -62,7 +62,7 @@ func (extension) Add(text []byte, program string, keep agent.Keep) ([]byte, erro
 	).Replace(extensionSource)), nil
 }
 
-func (extension) Remove(text []byte) ([]byte, agent.Keep, error) {
+func (extension) Remove(text []byte, _ agent.Keep) ([]byte, agent.Keep, error) {
 	if line, ours := firstLine(text); ours {
 		return nil, agent.ParseKeep(line), nil
 	}

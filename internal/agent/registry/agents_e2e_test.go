@@ -3,13 +3,19 @@
 package registry_test
 
 import (
+	"bufio"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/agent/claudecode"
+	"github.com/sessgit/sessgit/internal/agent/codex"
 	"github.com/sessgit/sessgit/internal/testutil"
 	"github.com/sessgit/sessgit/internal/testutil/agents"
 	"github.com/sessgit/sessgit/journal"
@@ -114,4 +120,76 @@ func TestE2EAgentsResumeAContextAndShowHookFailures(t *testing.T) {
 			t.Errorf("the failed turn is %+v", last)
 		}
 	})
+}
+
+// rewindCodex does through the app server what Esc Esc does in the terminal UI.
+func rewindCodex(t *testing.T, home *testutil.Home, running *agents.Agent, dir, thread, turn string) {
+	t.Helper()
+	cmd := home.Command(dir, running.Program, "app-server")
+	in, out := must(cmd.StdinPipe()), bufio.NewScanner(must(cmd.StdoutPipe()))
+	out.Buffer(nil, 1<<24)
+	running.Start(cmd)
+	for i, call := range []string{
+		`"initialize","params":{"clientInfo":{"name":"test","version":"1"},"capabilities":{"experimentalApi":true}}`,
+		fmt.Sprintf(`"thread/resume","params":{"threadId":%q}`, thread),
+		fmt.Sprintf(`"thread/revert","params":{"threadId":%q,"beforeTurnId":%q}`, thread, turn),
+	} {
+		must(fmt.Fprintf(in, `{"id":%d,"method":%s}`+"\n", i+1, call))
+		for out.Scan() && gjson.Get(out.Text(), "id").Int() != int64(i+1) {
+		}
+		if !gjson.Get(out.Text(), "result").Exists() {
+			t.Fatalf("%s: %s", call, out.Text())
+		}
+	}
+	equal(t, "the server's end", []error{in.Close(), cmd.Wait()}, []error{nil, nil})
+}
+
+func TestE2ECodexOwnRewindAndFork(t *testing.T) {
+	t.Parallel()
+	a := codex.Adapter{}
+	home, running, env := setUp(t, a)
+	dir, elsewhere := home.Mkdir("project"), home.Mkdir("elsewhere")
+	first := running.Run(dir, "first prompt")
+	running.Resume(dir, first.NativeID, "regretted")
+	s := decodeFile(t, first.Path)
+	rewindCodex(t, home, running, dir, first.NativeID, s.items[slices.IndexFunc(s.items, func(i agent.Item) bool { return i.Text == "regretted" })].ID)
+	s.readStream(a, running.Resume(dir, first.NativeID, "instead").Path).wantProblems()
+	equal(t, "after the rewind", s.said(), "first prompt | Reply 1. | instead | Reply 3.")
+
+	path := running.Run(dir, "forked", "fork", first.NativeID).Path
+	fork := decodeFile(t, path)
+	equal(t, "the fork", []string{fork.header.ForkedFrom, fork.said()}, []string{first.NativeID, s.said() + " | forked | Reply 4."})
+	equal(t, "input of both", s.own.Input+fork.own.Input, running.Model.Usage().Input)
+
+	transcript := must(a.Open(path))
+	defer transcript.Close()
+	w := must(a.WritePrefix(agent.Target{Env: env, Dir: elsewhere}, transcript.Section(0, transcript.Size)))
+	continueIn(t, a, running, elsewhere, w, fork, "first prompt", "instead", "forked")
+	equal(t, "the dropped turn came back", running.Model.Last().Holds("regretted"), false)
+}
+
+func TestE2EClaudeSubagentCompactionAndLongPath(t *testing.T) {
+	t.Parallel()
+	a := claudecode.Adapter{}
+	home, running, env := setUp(t, a)
+	dir, fork := home.Mkdir("project"), home.Mkdir(strings.Repeat("long-é😀", 20))
+	first := running.Run(dir, "AGENT: RUN: echo sub > sub.txt")
+	s, transcript := decodeFile(t, first.Path), must(a.Open(first.Path))
+	defer transcript.Close()
+	children := must(transcript.Subagents())
+	if len(children) != 1 {
+		t.Fatalf("the subagents are %q", children)
+	}
+	child := decodeFile(t, children[0])
+	equal(t, "parent", child.header.Parent, first.NativeID)
+	equal(t, "input of both", s.own.Input+child.own.Input, running.Model.Usage().Input)
+
+	running.Resume(dir, first.NativeID, "/compact")
+	running.Resume(dir, first.NativeID, "after the summary")
+	s.read(a, first.Path, false).wantProblems()
+	equal(t, "prompts", s.prompts(), []string{"AGENT: RUN: echo sub > sub.txt", "after the summary"})
+	equal(t, "first message", s.context().Messages[0].Role, journal.CompactionSummary)
+	w := must(a.WritePrefix(agent.Target{Env: env, Dir: fork}, strings.NewReader(text(first.Path))))
+	continueIn(t, a, running, fork, w, s, "after the summary")
+	equal(t, "where Claude Code files a new session", filepath.Dir(running.Run(fork, "new").Path), filepath.Dir(w.Path))
 }

@@ -158,7 +158,7 @@ func TestATornLineLosesOnlyItself(t *testing.T) {
 // Every value of every record is replaced by one of another type, or the lines are shuffled.
 func TestMangledRecordsGiveValidEntries(t *testing.T) {
 	eachSample(t, func(t *testing.T, a agent.Adapter, path string) {
-		junk := []any{nil, -1, 1e30, "", "x", true, []any{nil, 1}, map[string]any{}}
+		junk := []any{nil, -1, 1e30, json.RawMessage("1e999"), "", "x", true, []any{nil, 1}, map[string]any{}}
 		file := filepath.Join(t.TempDir(), "transcript.jsonl")
 		for seed := range uint64(12) {
 			random := rand.New(rand.NewPCG(seed, 2))

@@ -98,7 +98,7 @@ func TestRemovalGivesAnyLayoutBack(t *testing.T) {
 			b.WriteString(token + gaps[random.IntN(len(gaps))])
 		}
 		added := must(settings.Add([]byte(b.String()), "/bin/sessgit", nil))
-		back, _, err := settings.Remove(added)
+		back, _, err := settings.Remove(added, nil)
 		if !must(settings.Has(added)) || err != nil || string(back) != b.String() {
 			t.Fatalf("%q came back as %q (%v) from\n%s", b.String(), back, err, added)
 		}
@@ -132,6 +132,12 @@ func TestALinkedSettingsFileStaysALink(t *testing.T) {
 	must(h.Remove())
 	equal(t, "link and content", []string{must(os.Readlink(h.Path)), text(target)}, []string{target, "{}\n"})
 	equal(t, "mode", must(os.Stat(target)).Mode(), 0o660)
+
+	moved := claudeHooks(t)
+	must(moved.Install("/bin/sessgit"))
+	equal(t, "moving it to the dotfiles", []error{os.Rename(moved.Path, target), os.Symlink(target, moved.Path)}, []error{nil, nil})
+	must(moved.Remove())
+	equal(t, "through the link", text(moved.Path), "{\n}\n")
 }
 
 func TestBadSettingsAreNamedAndLeftAlone(t *testing.T) {

@@ -1,4 +1,9 @@
 // Package registry lists the agents that sessgit knows.
+//
+// To add one, implement [agent.Adapter] in a folder beside this one, name it in
+// [All], and put a real session of three turns under testdata/NAME: its
+// transcript.jsonl, the payloads that its hooks got in hooks.jsonl, and an
+// expected.json. The contract tests here then cover it.
 package registry
 
 import (

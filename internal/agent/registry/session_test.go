@@ -2,6 +2,7 @@ package registry_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -160,7 +161,7 @@ func (s *session) add(item agent.Item) {
 		}
 		s.leaf = e.ID
 	}
-	if err := s.storage.Append(s.t.Context(), e); err != nil {
+	if err := errors.Join(e.Validate(), s.storage.Append(s.t.Context(), e)); err != nil {
 		s.t.Fatalf("line %d: %v", item.Line, err)
 	}
 	s.ids[e.ID] = true
