@@ -19,6 +19,9 @@ const maxNamed = 10
 
 // Snapshot stages a snapshot with the workspace's files, which a Tx reads once.
 func (tx *Tx) Snapshot(ctx context.Context, facts snapshot.Facts) (snapshot.Snapshot, error) {
+	if tx.store.creator != nil {
+		return tx.createExternal(facts)
+	}
 	if !tx.hasWorkspace() {
 		return tx.writer.Stage(facts, snapshot.Files{})
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
 	"strings"
 	"time"
@@ -32,9 +33,31 @@ type Options struct {
 	CreatedAt time.Time // default: now
 }
 
-// Create starts a session, takes its baseline snapshot, and makes it the current
-// session of its workspace.
+// Create starts a session: it stores it, publishes that, runs the start hooks and
+// takes the baseline snapshot. The session becomes the current one of its workspace.
 func (s *Store) Create(ctx context.Context, o Options) (*Session, error) {
+	return s.create(ctx, o, nil)
+}
+
+// create is Create, with first entries that fill may add.
+func (s *Store) create(ctx context.Context, o Options, fill func(*Tx) error) (*Session, error) {
+	hooked := len(s.hooks) > 0 && o.ParentID == ""
+	// What a hook writes belongs in the baseline, which then needs a commit of its own.
+	baselineLater := hooked && fill == nil
+	session, err := s.storeNew(ctx, o, baselineLater, fill)
+	if err != nil || !hooked {
+		return session, err
+	}
+	session.runHooks(SessionStart)
+	if baselineLater {
+		if err := session.quietSnapshot(ctx, snapshot.Start); err != nil {
+			return nil, errors.Join(err, s.Delete(context.WithoutCancel(ctx), session.id, DeleteOptions{}))
+		}
+	}
+	return session, nil
+}
+
+func (s *Store) storeNew(ctx context.Context, o Options, baselineLater bool, fill func(*Tx) error) (*Session, error) {
 	o.ID = cmp.Or(o.ID, uuid.NewString())
 	if err := snapshot.CheckID(o.ID); err != nil {
 		return nil, err
@@ -59,8 +82,20 @@ func (s *Store) Create(ctx context.Context, o Options) (*Session, error) {
 	if tx.writer, err = snapshots.Create(ctx, state, snapshot.Snapshot{}, nil); err != nil {
 		return nil, err
 	}
-	baseline, err := tx.Snapshot(ctx, snapshot.Facts{Kind: snapshot.Start, At: tx.state().CreatedAt})
-	if err == nil && root != "" {
+	facts := snapshot.Facts{Kind: snapshot.Start, At: tx.state().CreatedAt}
+	switch {
+	case baselineLater:
+		facts.Kind, facts.Description = snapshot.Meta, "Session created"
+		fallthrough
+	case o.ParentID != "" && root == "":
+		_, err = tx.writer.Stage(facts, snapshot.Files{})
+	default:
+		_, err = tx.Snapshot(ctx, facts)
+	}
+	if err == nil && fill != nil {
+		err = fill(tx)
+	}
+	if err == nil && tx.hasWorkspace() {
 		err = tx.place.Bind(o.ID)
 	}
 	if err == nil {
@@ -69,7 +104,7 @@ func (s *Store) Create(ctx context.Context, o Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.handle(snapshots, baseline.Session), nil
+	return s.handle(snapshots, tx.state()), nil
 }
 
 // checkWorkspace returns the real path of a folder that may be recorded.

@@ -19,6 +19,7 @@ type ForkOptions struct {
 	ID        string // default: a random UUID
 	Title     string // default: "Fork of " and the source's title
 	Principal string // default: the source's
+	ParentID  string // makes it a task of that session
 	// Workspace gets the files at the cut and becomes the fork's: a new or empty
 	// folder, or a clean git checkout. Without it no file changes.
 	Workspace string
@@ -35,21 +36,36 @@ func (s *Session) Fork(ctx context.Context, o ForkOptions) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &restoreJob{op: "resume"}
+	job := &restoreJob{op: "resume", fresh: true}
 	if o.Workspace != "" {
 		if job.root, err = s.store.checkDestination(ctx, o.Workspace); err != nil {
 			return nil, err
 		}
 	}
-	job.target, err = fork.Create(ctx, s.snapshots, cut, fork.Options{ID: o.ID, Title: o.Title, Principal: o.Principal, Cwd: textOf(job.root)})
+	options := fork.Options{ID: o.ID, Title: o.Title, Principal: o.Principal, ParentID: o.ParentID, Cwd: textOf(job.root)}
+	if o.ParentID != "" {
+		options.Kind = KindTask
+	}
+	forked, err := s.branchOff(ctx, cut, options, job)
 	if err != nil {
 		return nil, err
 	}
-	forked := s.store.handle(s.snapshots, job.target.Session)
 	if job.root != "" {
 		_, err = forked.checkOut(ctx, job)
 	}
+	if o.ParentID == "" {
+		forked.runHooks(SessionStart)
+	}
 	return forked, err
+}
+
+// branchOff creates a session at cut, and aims job at its first snapshot.
+func (s *Session) branchOff(ctx context.Context, cut fork.Cut, o fork.Options, job *restoreJob) (_ *Session, err error) {
+	if job.target, err = fork.Create(ctx, s.snapshots, cut, o); err != nil {
+		return nil, err
+	}
+	s.store.announce(Created, job.target.Session)
+	return s.store.handle(s.snapshots, job.target.Session), nil
 }
 
 func (s *Session) cut(ctx context.Context, o ForkOptions) (fork.Cut, error) {

@@ -1,6 +1,9 @@
 package session
 
-import "log/slog"
+import (
+	"log/slog"
+	"time"
+)
 
 // Option configures a [Store].
 type Option func(*config)
@@ -10,6 +13,14 @@ type config struct {
 	getenv   func(string) string
 	progress func(stage string, done, total int64)
 	upkeep   func()
+
+	background  bool
+	noFiles     bool // a creator, or none, stands in for the file capture
+	creator     Creator
+	hooks       []Hook
+	publisher   Publisher
+	evaluator   Evaluator
+	pluginLimit time.Duration
 }
 
 // WithLogger sets where warnings go, such as a file left out of a snapshot or a
@@ -30,3 +41,28 @@ func WithProgress(report func(stage string, done, total int64)) Option {
 // goroutine that [Store.Close] waits for. It should have another process call
 // [repo.Repo.Consolidate].
 func WithUpkeep(start func()) Option { return func(c *config) { c.upkeep = start } }
+
+// WithBackground makes [Turn.End] return once the turn's end is in the journal, with
+// a zero snapshot, and take the snapshot in the background. The session's next turn
+// or snapshot waits for it. A failure is logged, and returned by [Store.Flush].
+func WithBackground() Option { return func(c *config) { c.background = true } }
+
+// WithCreator replaces the capture of files; a nil creator captures nothing. The
+// store then never reads or writes a workspace. The journal is always committed.
+func WithCreator(creator Creator) Option {
+	return func(c *config) { c.creator, c.noFiles = creator, true }
+}
+
+// WithHook adds a lifecycle hook. Hooks run in the order given.
+func WithHook(hook Hook) Option { return func(c *config) { c.hooks = append(c.hooks, hook) } }
+
+// WithPublisher sends events out of the process. The caller closes the publisher,
+// after the store.
+func WithPublisher(p Publisher) Option { return func(c *config) { c.publisher = p } }
+
+// WithEvaluator has each session scored after it ends.
+func WithEvaluator(e Evaluator) Option { return func(c *config) { c.evaluator = e } }
+
+// WithPluginLimit bounds each call of a hook, publisher or creator. The default is
+// two seconds.
+func WithPluginLimit(limit time.Duration) Option { return func(c *config) { c.pluginLimit = limit } }

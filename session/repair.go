@@ -10,7 +10,7 @@ import (
 // repair closes, in the journal, a held turn whose process has died. Nothing is retried.
 func (tx *Tx) repair() error {
 	state := tx.state()
-	if !state.Turn.Running() || state.Turn.Detached || state.Turn.ID == tx.access.turn || tx.heldElsewhere() {
+	if tx.access.noRepair || !state.Turn.Running() || state.Turn.Detached || state.Turn.ID == tx.access.turn || tx.heldElsewhere() {
 		return nil
 	}
 	return tx.add(state.Closing(journal.Interrupted, "the process that held the turn is gone")...)

@@ -75,6 +75,8 @@ type restoreJob struct {
 	merged bool
 	// source is a session whose work the job may undo like the session's own.
 	source string
+	// fresh means that this is a fork's first checkout, which restores nothing.
+	fresh bool
 }
 
 // Restore goes back to a snapshot, files and conversation together. The present
@@ -134,6 +136,9 @@ func (s *Session) restore(ctx context.Context, job *restoreJob) (result Restored
 		return result, nil
 	case err != nil:
 		return Restored{}, err
+	}
+	if job.op == "resume" && !job.fresh || job.op == "restore" {
+		s.runHooks(SessionRestore)
 	}
 	return result, result.keptError()
 }

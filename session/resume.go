@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/sessgit/sessgit/fork"
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
@@ -53,6 +54,42 @@ func (s *Session) Resume(ctx context.Context, o ResumeOptions) (Restored, error)
 		return Restored{}, err
 	}
 	return s.checkOut(ctx, job)
+}
+
+// ResumeAs is [Session.Resume] into a new session with the given id, or a random one.
+// This session does not change, and the new one's lineage names it. Without
+// o.Workspace the new session takes over this one's folder.
+func (s *Session) ResumeAs(ctx context.Context, id string, o ResumeOptions) (*Session, Restored, error) {
+	b, err := s.settled(ctx)
+	if err != nil {
+		return nil, Restored{}, err
+	}
+	snap, err := s.pick(b, o.Turn, o.At)
+	if err != nil {
+		return nil, Restored{}, err
+	}
+	job := &restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, op: "resume", root: s.Workspace(), source: s.id}
+	run := (*Session).restore
+	if o.Workspace != "" && project.RealPath(o.Workspace) != job.root {
+		run = (*Session).checkOut
+		if job.root, err = s.store.checkDestination(ctx, o.Workspace); err != nil {
+			return nil, Restored{}, err
+		}
+	} else if s.store.noFiles {
+		job.root = ""
+	} else if !b.State.Turn.Running() && !b.Ended() {
+		job.approve = func(tx *Tx, plan *workspace.Plan) error { return tx.checkResume(job, plan, b.Tip.Files) }
+	}
+	resumed, err := s.branchOff(ctx, fork.At(b, snap), fork.Options{ID: id, Resume: true, Cwd: textOf(job.root)}, job)
+	if err != nil {
+		return nil, Restored{}, err
+	}
+	result, err := run(resumed, ctx, job)
+	if tip, _ := s.snapshots.Tip(resumed.id); err != nil && tip.Commit == job.target.Commit && resumed.Workspace() == "" {
+		// It was refused before it saved or changed anything.
+		return nil, Restored{}, errors.Join(err, s.store.Delete(context.WithoutCancel(ctx), resumed.id, DeleteOptions{}))
+	}
+	return resumed, result, err
 }
 
 // settled reads the branch once a recording in the background has landed.
@@ -141,6 +178,9 @@ func makeFolder(dir string) error {
 
 // checkDestination returns the real path of a new or empty folder, or a clean git checkout.
 func (s *Store) checkDestination(ctx context.Context, dir string) (string, error) {
+	if s.noFiles {
+		return "", errNoFiles()
+	}
 	root := project.RealPath(dir)
 	if err := project.CheckRoot(root, s.Dir()); err != nil {
 		return "", err

@@ -173,6 +173,9 @@ func (s *Session) Attach(ctx context.Context, dir string) error {
 	if root == "" {
 		return problem.New(ErrInvalid, "the workspace's folder is empty: name one")
 	}
+	if s.store.noFiles {
+		return errNoFiles()
+	}
 	return s.write(ctx, access{files: true, root: root}, func(tx *Tx) error {
 		if s.Workspace() != root && tx.heldElsewhere() {
 			return inFlight(tx.state())
@@ -181,28 +184,11 @@ func (s *Session) Attach(ctx context.Context, dir string) error {
 	})
 }
 
-// End stops the session with a last snapshot. It refuses turns until it is
-// resumed, and nothing is deleted. A detached turn is closed as interrupted.
-func (s *Session) End(ctx context.Context) error {
-	return s.Record(ctx, func(tx *Tx) error {
-		if tx.state().Stopped {
-			return nil
-		}
-		if err := tx.catchUp(ctx, "the session was stopped"); err != nil {
-			return err
-		}
-		if err := tx.addMeta(journal.Meta{Stopped: new(true)}); err != nil {
-			return err
-		}
-		_, err := tx.Snapshot(ctx, snapshot.Facts{Kind: snapshot.End})
-		return err
-	})
-}
-
 // SnapshotOptions describes a manual snapshot. Every field may be left empty.
 type SnapshotOptions struct {
 	Description string
 	Name        string // a revision to find it by, unique in the session
+	Values      Values
 }
 
 // Snapshot commits the conversation and the files as they stand, also during a turn.
@@ -211,13 +197,17 @@ func (s *Session) Snapshot(ctx context.Context, o SnapshotOptions) (snap snapsho
 		if err := tx.settle(ctx); err != nil {
 			return err
 		}
-		snap, err = tx.Snapshot(ctx, snapshot.Facts{Kind: snapshot.Manual, Name: o.Name, Description: o.Description})
+		snap, err = tx.Snapshot(ctx, o.Values.addTo(snapshot.Facts{Kind: snapshot.Manual, Name: o.Name, Description: o.Description}))
 		return err
 	})
 	if err != nil {
 		return snapshot.Snapshot{}, err
 	}
 	return snap, nil
+}
+
+func errNoFiles() error {
+	return problem.New(ErrInvalid, "this store was opened WithCreator, so it uses no workspace: drop that option, or the folder")
 }
 
 func inFlight(state snapshot.State) error {

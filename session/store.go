@@ -25,6 +25,9 @@ type Store struct {
 	mu        sync.Mutex
 	snapshots *snapshot.Store // nil until the repository is known to exist
 
+	events        broker
+	held          heldTurns
+	recordings    recordings
 	consolidating atomic.Bool
 	chores        sync.WaitGroup
 }
@@ -35,7 +38,7 @@ func Open(dir string, options ...Option) (*Store, error) {
 	if dir == "" {
 		return nil, problem.New(ErrInvalid, "the store's folder is empty: name one, or use OpenProject")
 	}
-	s := &Store{dir: layout.Store(project.RealPath(dir)), config: config{logger: slog.Default()}}
+	s := &Store{dir: layout.Store(project.RealPath(dir)), config: config{logger: slog.Default(), pluginLimit: defaultPluginLimit}}
 	for _, option := range options {
 		option(&s.config)
 	}
@@ -82,15 +85,18 @@ func (s *Store) open(how func(string) (*snapshot.Store, error)) (_ *snapshot.Sto
 	return s.snapshots, err
 }
 
-// Close waits for work in the background and releases the store's files.
+// Close waits for work in the background, as [Store.Flush] does and for the
+// evaluator too, and releases the store's files. End all turns first.
 func (s *Store) Close() error {
+	err := s.Flush(context.Background())
 	s.chores.Wait()
+	s.awaitPublisher()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.snapshots == nil {
-		return nil
+		return err
 	}
-	return s.snapshots.Close()
+	return errors.Join(err, s.snapshots.Close())
 }
 
 // Get returns a handle on the session with exactly this id.
@@ -170,8 +176,13 @@ func (s *Store) Delete(ctx context.Context, id string, o DeleteOptions) error {
 	}
 	// Children go first, so that a deletion that was cut off can be repeated.
 	for _, id := range slices.Backward(doomed) {
-		if _, err := snapshots.Delete(ctx, id); err != nil {
+		last, _ := snapshots.Load(id) // A session that cannot be read can still be deleted.
+		deleted, err := snapshots.Delete(ctx, id)
+		if err != nil {
 			return err
+		}
+		if last.State.ID = id; deleted {
+			s.announce(Deleted, last.State)
 		}
 	}
 	return nil

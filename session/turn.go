@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -33,6 +34,7 @@ type Outcome struct {
 	Status journal.Status // default: failed if Err is set, else completed
 	Reply  string         // appended as the assistant's message, unless it was just appended
 	Err    error
+	Values Values
 }
 
 // Turn is a running turn: one prompt, and all that the agent does about it.
@@ -40,6 +42,8 @@ type Turn struct {
 	session *Session
 	id      string
 	number  int
+
+	cancels cancellation
 
 	mu   sync.Mutex
 	lock *disk.Lock // nil for a detached turn, and once it has ended
@@ -74,6 +78,7 @@ func (s *Session) Begin(ctx context.Context, in Input) (*Turn, error) {
 		lock.Release()
 	} else {
 		turn.lock = lock
+		s.store.held.add(turn)
 	}
 	return turn, nil
 }
@@ -192,19 +197,35 @@ func (t *Turn) End(ctx context.Context, o Outcome) (snap snapshot.Snapshot, err 
 	if o.Status, err = o.status(); err != nil {
 		return snapshot.Snapshot{}, err
 	}
-	ctx = context.WithoutCancel(ctx)
+	ctx, s := context.WithoutCancel(ctx), t.session
+	facts := o.Values.addTo(snapshot.Facts{Kind: snapshot.Delta, Complete: true})
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	own := access{turnLock: t.lock != nil, turn: t.id}
-	defer func() { t.lock.Release(); t.lock = nil }()
+	lock := t.lock
+	t.lock = nil
+	s.store.held.remove(t)
+	journalOnly := access{turnLock: lock != nil, turn: t.id}
+	withFiles := access{turnLock: lock != nil, turn: t.id, files: true}
+	closeTurn := func(tx *Tx) error { return t.close(tx, o) }
 
-	withFiles := own
-	withFiles.files = true
-	err = t.session.write(ctx, withFiles, func(tx *Tx) error {
-		if err := t.close(tx, o); err != nil {
+	if s.store.background && lock != nil {
+		if err := s.write(ctx, journalOnly, closeTurn); err != nil {
+			lock.Release()
+			return snapshot.Snapshot{}, err
+		}
+		s.store.inBackground(fmt.Sprintf("turn %d of session %s", t.number, s.shortID()), func() error {
+			defer lock.Release()
+			return s.recordEnded(ctx, withFiles, facts)
+		})
+		return snapshot.Snapshot{}, nil
+	}
+
+	defer lock.Release()
+	err = s.write(ctx, withFiles, func(tx *Tx) error {
+		if err := closeTurn(tx); err != nil {
 			return err
 		}
-		snap, err = tx.Snapshot(ctx, snapshot.Facts{Kind: snapshot.Delta, Complete: true})
+		snap, err = tx.Snapshot(ctx, facts)
 		return err
 	})
 	if err == nil {
@@ -212,9 +233,23 @@ func (t *Turn) End(ctx context.Context, o Outcome) (snap snapshot.Snapshot, err 
 	}
 	if !errors.Is(err, errTurnOver) {
 		// The first error is the one to report; this only keeps the reply if it can.
-		_ = t.session.write(ctx, own, func(tx *Tx) error { return t.close(tx, o) })
+		_ = s.write(ctx, journalOnly, closeTurn)
 	}
 	return snapshot.Snapshot{}, err
+}
+
+// recordEnded commits the delta of a turn whose end is in the live journal.
+func (s *Session) recordEnded(ctx context.Context, a access, facts snapshot.Facts) error {
+	var failed bool
+	err := s.write(ctx, a, func(tx *Tx) error {
+		_, err := tx.Snapshot(ctx, facts)
+		failed = tx.creatorFailed
+		return err
+	})
+	if err == nil && failed {
+		err = errors.New("the snapshot creator failed, so only the journal is committed")
+	}
+	return err
 }
 
 func (o Outcome) status() (journal.Status, error) {

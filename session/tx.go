@@ -24,6 +24,9 @@ type Tx struct {
 	writer    *snapshot.Writer
 	locks     []*disk.Lock
 	access    access
+	// announced is the session as events last told of it; zero for a new one.
+	announced     snapshot.Branch
+	creatorFailed bool
 
 	place    project.Workspace // zero if there is no workspace, or the change needs none
 	files    *workspace.Workspace
@@ -39,6 +42,8 @@ type access struct {
 	turnLock bool   // the caller has the turn lock
 	turn     string // and this is the id of the turn that it holds
 	fullScan bool   // the capture must not rely on a watcher
+	quiet    bool   // it publishes no event
+	noRepair bool   // its entries may themselves end an open turn
 }
 
 // Record runs change with the session and its workspace locked, and then stores what
@@ -64,6 +69,7 @@ func (s *Session) write(ctx context.Context, a access, change func(*Tx) error) e
 	if err := s.checkBirth(tx.state()); err != nil {
 		return err
 	}
+	tx.announced = tx.writer.Branch()
 	if aside := tx.writer.Torn(); aside != "" {
 		s.store.warn("the journal of session %s ended in a torn line, now set aside in %s", s.shortID(), aside)
 	}
@@ -86,7 +92,7 @@ func (s *Session) lockFiles(ctx context.Context, tx *Tx) error {
 		return tx.lockWorkspace(ctx, tx.access.root)
 	}
 	own, ok := project.Of(s.store.dir, s.id)
-	if !ok {
+	if !ok || s.store.noFiles {
 		return nil
 	}
 	if _, err := project.Folder(own.Root); err != nil {
@@ -131,7 +137,7 @@ func (s *Session) poll(ctx context.Context, done func() (bool, error)) error {
 }
 
 func (tx *Tx) lockWorkspace(ctx context.Context, root string) error {
-	if root == "" {
+	if root == "" || tx.store.noFiles {
 		return nil
 	}
 	dir := tx.store.dir
@@ -207,5 +213,17 @@ func (tx *Tx) commit(ctx context.Context) error {
 	if err := tx.noteCaptures(); err != nil {
 		tx.store.warn("the snapshot is stored, but not the notes on its workspace: %v", err)
 	}
+	tx.announce()
 	return nil
+}
+
+func (tx *Tx) announce() {
+	before, after := tx.announced, tx.writer.Branch()
+	switch tx.announced = after; {
+	case tx.access.quiet:
+	case before.State.ID == "":
+		tx.store.announce(Created, after.State)
+	case before.Tip.Commit != after.Tip.Commit || noteworthy(before.State, after.State):
+		tx.store.announce(Updated, after.State)
+	}
 }

@@ -24,7 +24,7 @@ func (s *Store) ResumePoint(b Branch) (Snapshot, error) {
 		if snap.Kind == Restore {
 			return snap.Restored == nil || !snap.Restored.Interrupted
 		}
-		return snap.Kind == Edit || snap.Kind == Manual || snap.Kind == Fork || snap.Number == 0
+		return snap.Kind == Edit || snap.Kind == Manual || snap.Kind == Fork || snap.Kind == Start || snap.Number == 0
 	})
 	return snap, err
 }

@@ -91,7 +91,7 @@ func (s *Store) At(tip Snapshot, number int) (Snapshot, error) {
 // is the supplement's commit with the Files that the turn left.
 func (s *Store) AfterTurn(tip Snapshot, n int) (Snapshot, error) {
 	if n == 0 {
-		return s.At(tip, 0)
+		return s.At(tip, tip.Session.Baseline)
 	}
 	since, err := s.ofTurn(tip, n, func(snap Snapshot) bool { return snap.Kind == Delta })
 	if err != nil {

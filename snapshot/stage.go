@@ -234,6 +234,9 @@ func (w *Writer) describe(facts Facts, files Files) Snapshot {
 		if snap.At.After(s.UpdatedAt) && facts.Kind != Meta {
 			s.UpdatedAt = snap.At
 		}
+		if facts.Kind == Start {
+			s.Baseline = snap.Number
+		}
 		if facts.Kind == Step && s.Turn.Number == turn {
 			s.Turn.Steps++
 		}

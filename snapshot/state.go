@@ -47,6 +47,8 @@ type State struct {
 	Turn         Turn          `json:"turn,omitzero"`            // the latest
 	Open         []Span        `json:"open,omitempty"`           // model runs and tool calls not yet ended
 	Native       Native        `json:"native,omitzero"`
+	// Baseline is the Number of the start snapshot: 0, unless start hooks ran before it.
+	Baseline int `json:"baseline,omitempty"`
 	// Names maps each snapshot name to that snapshot's Number.
 	Names map[string]int `json:"names,omitempty"`
 }
