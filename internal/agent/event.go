@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -61,15 +62,25 @@ type Event struct {
 	SubagentTranscript string // SubagentEnd
 }
 
+// HookEvent is one of an agent's events that sessgit hooks.
+type HookEvent struct {
+	Name  string
+	Kind  EventKind
+	Limit time.Duration // zero: [HookLimit]
+}
+
+func (h HookEvent) limit() time.Duration { return cmp.Or(h.Limit, HookLimit) }
+
 // ParseEvent reads the fields that all agents' payloads share, and returns the
 // payload for the adapter to read the rest.
-func ParseEvent(name string, payload []byte, kindOf func(event string) EventKind) (Event, Object, error) {
+func ParseEvent(name string, payload []byte, known []HookEvent) (Event, Object, error) {
 	text := strings.TrimPrefix(string(payload), byteOrderMark)
 	if !isObject(strings.TrimSpace(text)) {
 		return Event{}, nil, fmt.Errorf("the %s hook's input is not a JSON object: this command is for the agent to run, see sessgit enable", name)
 	}
 	p := Fields(gjson.Parse(text))
 	e := Event{
+		Kind:       Other,
 		Name:       p.Str("hook_event_name"),
 		NativeID:   p.Str("session_id"),
 		Transcript: p.Str("transcript_path"),
@@ -82,7 +93,12 @@ func ParseEvent(name string, payload []byte, kindOf func(event string) EventKind
 	if e.Name == "" || e.NativeID == "" {
 		return Event{}, nil, fmt.Errorf("the %s hook's input lacks hook_event_name or session_id: check that this is the agent that runs it", name)
 	}
-	if e.Kind = kindOf(e.Name); e.Kind == TurnEnd {
+	for _, h := range known {
+		if h.Name == e.Name {
+			e.Kind, e.Limit = h.Kind, h.limit()
+		}
+	}
+	if e.Kind == TurnEnd {
 		e.Status = journal.Completed
 	}
 	return e, p, nil

@@ -129,16 +129,22 @@ func (o Object) Count(name string) int64 {
 	if n, err := strconv.ParseUint(o.raw(name), 10, 48); err == nil {
 		return int64(n)
 	}
+	if n := o.Get(name).Float(); 0 < n && n < 1<<48 {
+		return int64(n)
+	}
 	return 0
 }
 
-// Time reads an RFC 3339 member. Anything else gives the zero time.
+// Time reads an ISO 8601 member that has a zone. Anything else gives the zero time.
 func (o Object) Time(name string) time.Time {
-	if !o.Has(name) {
-		return time.Time{}
+	if text := strings.Replace(o.Str(name), " ", "T", 1); text != "" {
+		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+			if at, err := time.Parse(layout, text); err == nil {
+				return at.UTC()
+			}
+		}
 	}
-	at, _ := time.Parse(time.RFC3339, o.Str(name))
-	return at.UTC()
+	return time.Time{}
 }
 
 // Replace gives the value at a gjson path a new JSON text and keeps every other

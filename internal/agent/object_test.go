@@ -65,3 +65,16 @@ func TestObjectsSplitAsTheStandardLibraryDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherSpellingsOfCountsAndTimes(t *testing.T) {
+	for raw, want := range map[string]int64{"101": 101, "101.0": 101, `"101"`: 101, "1.01e2": 101, "-1": 0, "1e999": 0, "null": 0} {
+		if got := (Object{{"n", raw}}).Count("n"); got != want {
+			t.Errorf("%s counts %d, want %d", raw, got, want)
+		}
+	}
+	for _, text := range []string{"2026-01-02T03:04:05.5Z", "2026-01-02 03:04:05.500Z", "2026-01-02T04:04:05.5+0100"} {
+		if got := (Object{{"at", Quote(text)}}).Time("at").String(); got != "2026-01-02 03:04:05.5 +0000 UTC" {
+			t.Errorf("%s reads as %s", text, got)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Settings is the [Editor] for the JSON that agents with command hooks share:
@@ -12,13 +13,8 @@ import (
 type Settings struct {
 	Agent  string
 	Events []HookEvent
-	Named  bool // the agent wants a name on each hook
-}
-
-// HookEvent is an event to hook, with the timeout in the agent's own unit.
-type HookEvent struct {
-	Name    string
-	Timeout int
+	Unit   time.Duration // of the timeouts
+	Named  bool          // the agent wants a name on each hook
 }
 
 const (
@@ -55,7 +51,7 @@ func (s Settings) group(event HookEvent, command string) string {
 	if s.Named {
 		name = `"name": "sessgit", `
 	}
-	return `{"hooks": [{` + name + `"type": "command", "command": ` + Quote(command) + `, "timeout": ` + strconv.Itoa(event.Timeout) + `}]}`
+	return `{"hooks": [{` + name + `"type": "command", "command": ` + Quote(command) + `, "timeout": ` + strconv.Itoa(int(event.limit()/s.Unit)) + `}]}`
 }
 
 // ours finds the first of sessgit's hooks for an event: the path of its handler.

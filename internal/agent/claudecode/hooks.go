@@ -3,6 +3,7 @@ package claudecode
 import (
 	"cmp"
 	"path/filepath"
+	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/journal"
@@ -11,13 +12,7 @@ import (
 // Hooks implements [agent.Adapter]. A project's go in its local settings, which
 // are not meant to be committed and also count when Claude Code starts in a subfolder.
 func (a Adapter) Hooks(env agent.Env, dir string) agent.Hooks {
-	settings := agent.Settings{Agent: a.Name()}
-	for _, name := range []string{
-		"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure",
-		"Stop", "StopFailure", "SubagentStop", "SessionEnd",
-	} {
-		settings.Events = append(settings.Events, agent.HookEvent{Name: name, Timeout: int(agent.HookLimit.Seconds())})
-	}
+	settings := agent.Settings{Agent: a.Name(), Events: events(), Unit: time.Second}
 	h := agent.Hooks{
 		Path:     filepath.Join(dir, ".claude", "settings.local.json"),
 		Root:     dir,
@@ -30,27 +25,22 @@ func (a Adapter) Hooks(env agent.Env, dir string) agent.Hooks {
 	return h
 }
 
-func kindOf(event string) agent.EventKind {
-	switch event {
-	case "SessionStart":
-		return agent.SessionStart
-	case "UserPromptSubmit":
-		return agent.Prompt
-	case "PostToolUse", "PostToolUseFailure":
-		return agent.AfterTool
-	case "Stop", "StopFailure":
-		return agent.TurnEnd
-	case "SubagentStop":
-		return agent.SubagentEnd
-	case "SessionEnd":
-		return agent.SessionEnd
+func events() []agent.HookEvent {
+	return []agent.HookEvent{
+		{Name: "SessionStart", Kind: agent.SessionStart},
+		{Name: "UserPromptSubmit", Kind: agent.Prompt},
+		{Name: "PostToolUse", Kind: agent.AfterTool},
+		{Name: "PostToolUseFailure", Kind: agent.AfterTool},
+		{Name: "Stop", Kind: agent.TurnEnd},
+		{Name: "StopFailure", Kind: agent.TurnEnd},
+		{Name: "SubagentStop", Kind: agent.SubagentEnd},
+		{Name: "SessionEnd", Kind: agent.SessionEnd},
 	}
-	return agent.Other
 }
 
 // ParseHook implements [agent.Adapter].
 func (a Adapter) ParseHook(env agent.Env, payload []byte) (agent.Event, error) {
-	e, p, err := agent.ParseEvent(a.Name(), payload, kindOf)
+	e, p, err := agent.ParseEvent(a.Name(), payload, events())
 	if err != nil {
 		return e, err
 	}

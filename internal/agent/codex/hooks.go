@@ -8,20 +8,12 @@ import (
 	"github.com/sessgit/sessgit/journal"
 )
 
-// limitOf is at most three seconds where Codex allows no more.
-func limitOf(event string) time.Duration {
-	if event == "Interrupt" || event == "SessionEnd" {
-		return 3 * time.Second
-	}
-	return agent.HookLimit
-}
+// shortLimit is the most that Codex allows a hook when the user is leaving.
+const shortLimit = 3 * time.Second
 
 // Hooks implements [agent.Adapter].
 func (a Adapter) Hooks(env agent.Env, dir string) agent.Hooks {
-	settings := agent.Settings{Agent: a.Name()}
-	for _, name := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "Interrupt", "SessionEnd"} {
-		settings.Events = append(settings.Events, agent.HookEvent{Name: name, Timeout: int(limitOf(name).Seconds())})
-	}
+	settings := agent.Settings{Agent: a.Name(), Events: events(), Unit: time.Second}
 	const review = `choose "Trust all and continue" when it asks you to review its hooks.`
 	if dir == "" {
 		return agent.Hooks{
@@ -35,29 +27,24 @@ func (a Adapter) Hooks(env agent.Env, dir string) agent.Hooks {
 	}
 }
 
-func kindOf(event string) agent.EventKind {
-	switch event {
-	case "SessionStart":
-		return agent.SessionStart
-	case "UserPromptSubmit":
-		return agent.Prompt
-	case "PostToolUse":
-		return agent.AfterTool
-	case "Stop", "Interrupt":
-		return agent.TurnEnd
-	case "SessionEnd":
-		return agent.SessionEnd
+func events() []agent.HookEvent {
+	return []agent.HookEvent{
+		{Name: "SessionStart", Kind: agent.SessionStart},
+		{Name: "UserPromptSubmit", Kind: agent.Prompt},
+		{Name: "PostToolUse", Kind: agent.AfterTool},
+		{Name: "Stop", Kind: agent.TurnEnd},
+		{Name: "Interrupt", Kind: agent.TurnEnd, Limit: shortLimit},
+		{Name: "SessionEnd", Kind: agent.SessionEnd, Limit: shortLimit},
 	}
-	return agent.Other
 }
 
 // ParseHook implements [agent.Adapter].
 func (a Adapter) ParseHook(_ agent.Env, payload []byte) (agent.Event, error) {
-	e, p, err := agent.ParseEvent(a.Name(), payload, kindOf)
+	e, p, err := agent.ParseEvent(a.Name(), payload, events())
 	if err != nil {
 		return e, err
 	}
-	e.Limit, e.PromptID, e.Reply = limitOf(e.Name), p.Str("turn_id"), p.Str("last_assistant_message")
+	e.PromptID, e.Reply = p.Str("turn_id"), p.Str("last_assistant_message")
 	switch {
 	case e.Name == "Interrupt":
 		e.Status = journal.Interrupted

@@ -3,16 +3,14 @@ package geminicli
 import (
 	"cmp"
 	"path/filepath"
+	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
 )
 
 // Hooks implements [agent.Adapter].
 func (a Adapter) Hooks(env agent.Env, dir string) agent.Hooks {
-	settings := agent.Settings{Agent: a.Name(), Named: true}
-	for _, name := range []string{"SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd"} {
-		settings.Events = append(settings.Events, agent.HookEvent{Name: name, Timeout: int(agent.HookLimit.Milliseconds())})
-	}
+	settings := agent.Settings{Agent: a.Name(), Events: events(), Unit: time.Millisecond, Named: true}
 	if dir == "" {
 		return agent.Hooks{Path: filepath.Join(home(env), "settings.json"), Root: filepath.Dir(home(env)), Editor: settings}
 	}
@@ -22,25 +20,19 @@ func (a Adapter) Hooks(env agent.Env, dir string) agent.Hooks {
 	}
 }
 
-func kindOf(event string) agent.EventKind {
-	switch event {
-	case "SessionStart":
-		return agent.SessionStart
-	case "BeforeAgent":
-		return agent.Prompt
-	case "AfterTool":
-		return agent.AfterTool
-	case "AfterAgent":
-		return agent.TurnEnd
-	case "SessionEnd":
-		return agent.SessionEnd
+func events() []agent.HookEvent {
+	return []agent.HookEvent{
+		{Name: "SessionStart", Kind: agent.SessionStart},
+		{Name: "BeforeAgent", Kind: agent.Prompt},
+		{Name: "AfterTool", Kind: agent.AfterTool},
+		{Name: "AfterAgent", Kind: agent.TurnEnd},
+		{Name: "SessionEnd", Kind: agent.SessionEnd},
 	}
-	return agent.Other
 }
 
 // ParseHook implements [agent.Adapter].
 func (a Adapter) ParseHook(env agent.Env, payload []byte) (agent.Event, error) {
-	e, p, err := agent.ParseEvent(a.Name(), payload, kindOf)
+	e, p, err := agent.ParseEvent(a.Name(), payload, events())
 	if err != nil {
 		return e, err
 	}

@@ -69,25 +69,19 @@ func (extension) Remove(text []byte, _ agent.Keep) ([]byte, agent.Keep, error) {
 	return text, nil, nil
 }
 
-func kindOf(event string) agent.EventKind {
-	switch event {
-	case "session_start":
-		return agent.SessionStart
-	case "before_agent_start":
-		return agent.Prompt
-	case "tool_execution_end":
-		return agent.AfterTool
-	case "agent_settled":
-		return agent.TurnEnd
-	case "session_shutdown":
-		return agent.SessionEnd
+func events() []agent.HookEvent {
+	return []agent.HookEvent{
+		{Name: "session_start", Kind: agent.SessionStart},
+		{Name: "before_agent_start", Kind: agent.Prompt},
+		{Name: "tool_execution_end", Kind: agent.AfterTool},
+		{Name: "agent_settled", Kind: agent.TurnEnd},
+		{Name: "session_shutdown", Kind: agent.SessionEnd},
 	}
-	return agent.Other
 }
 
 // ParseHook implements [agent.Adapter].
 func (a Adapter) ParseHook(_ agent.Env, payload []byte) (agent.Event, error) {
-	e, p, err := agent.ParseEvent(a.Name(), payload, kindOf)
+	e, p, err := agent.ParseEvent(a.Name(), payload, events())
 	switch {
 	case e.Kind == agent.TurnEnd && p.Get("aborted").Bool():
 		e.Status = journal.Interrupted

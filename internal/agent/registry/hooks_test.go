@@ -42,6 +42,13 @@ func TestHooksComeAndGoWithoutATrace(t *testing.T) {
 	})
 }
 
+func TestTimeoutsAreInEachAgentsUnit(t *testing.T) {
+	for name, want := range map[string]int64{"claude-code": 30, "codex": 3, "gemini-cli": 30_000} {
+		settings := must(must(registry.ByName(name)).Hooks(agent.Env{}, "x").Editor.Add(nil, "/bin/sessgit", nil))
+		equal(t, name, gjson.GetBytes(settings, "hooks.SessionEnd.0.hooks.0.timeout").Int(), want)
+	}
+}
+
 func claudeHooks(t *testing.T) agent.Hooks {
 	return must(registry.ByName("claude-code")).Hooks(agent.Env{}, t.TempDir())
 }
