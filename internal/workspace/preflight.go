@@ -12,8 +12,12 @@ import (
 	"github.com/sessgit/sessgit/repo"
 )
 
-// maxLinkTarget is the longest target that Linux gives a symbolic link.
-const maxLinkTarget = 4095
+const (
+	// maxLinkTarget is the longest target that Linux gives a symbolic link.
+	maxLinkTarget = 4095
+	// manyBlobs is the count from which it pays to read whole pack indexes.
+	manyBlobs = 64
+)
 
 // checkFolders makes sure that the restore will not stop halfway for lack of
 // permission. A folder of the user's that is read-only in the target too, or that
@@ -53,10 +57,16 @@ func (p *Plan) checkObjects(ctx context.Context, r *repo.Repo) error {
 		*write
 	}
 	var list []needed
+	var ids []repo.ID
 	for _, s := range p.sites {
 		for i := range s.writes {
-			list = append(list, needed{s, &s.writes[i]})
+			list, ids = append(list, needed{s, &s.writes[i]}), append(ids, s.writes[i].id)
 		}
+	}
+	// Inflating every blob twice would double the time of a large restore.
+	var intact map[repo.ID]bool
+	if len(ids) >= manyBlobs {
+		intact = r.IntactBlobs(ids)
 	}
 	var total atomic.Int64
 	limit := p.workspace.Limits.orDefaults().MaxTotalSize
@@ -66,7 +76,7 @@ func (p *Plan) checkObjects(ctx context.Context, r *repo.Repo) error {
 		if err == nil && total.Add(size) > limit {
 			return fmt.Errorf("the snapshot is %w: it holds more than %s: raise the limit if you trust it", ErrTooLarge, humanize.IBytes(uint64(limit)))
 		}
-		if err == nil {
+		if err == nil && (!intact[n.id] || n.mode.isSymlink()) {
 			err = checkBlob(r, n.wanted, size)
 		}
 		if err != nil {

@@ -3,6 +3,9 @@ package workspace
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -108,4 +111,23 @@ func TestTreeBombsAreRefused(t *testing.T) {
 	f.wantRefused("wide", Files{Tree: wide}, ErrTooLarge)
 	f.wantRefused("deep", Files{Tree: deep}, ErrUnsafe, ErrTooLarge)
 	f.wantRefused("heavy", Files{Tree: leaf}, ErrTooLarge)
+}
+
+func TestCorruptBlobStopsThePlan(t *testing.T) {
+	for _, count := range []int{1, manyBlobs} {
+		x := newFixture(t, numbered("f%d", count))
+		noise := make([]byte, 1<<16)
+		must(rand.NewChaCha8([32]byte{}).Read(noise))(t)
+		x.write(files{"noise": string(noise)})
+		target := x.snap().Files
+		for _, pack := range must(filepath.Glob(filepath.Join(x.store.Dir(), "objects", "pack", "*.pack")))(t) {
+			if data := must(os.ReadFile(pack))(t); len(data) > len(noise) {
+				data[len(data)/2]++
+				check(t, errors.Join(os.Chmod(pack, 0o600), os.WriteFile(pack, data, 0o600)))
+			}
+		}
+		if _, err := x.sibling("copy").plan(target); !errors.Is(err, repo.ErrDamaged) || !strings.Contains(err.Error(), `"noise"`) {
+			t.Fatal(err)
+		}
+	}
 }
