@@ -24,7 +24,8 @@ func checkoutAt(top string) checkout {
 // findCheckout looks upward from root, and stops below the home folder.
 func findCheckout(root string) checkout {
 	home, _ := os.UserHomeDir()
-	for dir := root; dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	realHome, _ := filepath.EvalSymlinks(home)
+	for dir := root; dir != home && dir != realHome && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if c := checkoutAt(dir); c.gitDir != "" {
 			return c
 		}

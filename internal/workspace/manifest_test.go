@@ -59,6 +59,7 @@ func TestRewriteGivesWhatACaptureWould(t *testing.T) {
 	x.publish(b, got)
 	x.home.Fsck(x.store.Dir())
 
+	equal(t, "no files recorded", must(Rewrite(b, Files{}, []Edit{{Path: "a"}}))(t), Files{})
 	_, err := Rewrite(b, base, []Edit{{"../x", two}})
 	equal(t, "unsafe", errors.Is(err, ErrUnsafe), true)
 }

@@ -91,7 +91,7 @@ func (s *site) touch(name string) {
 // must change is writable. A target that recorded no files changes nothing.
 func (w *Workspace) Plan(ctx context.Context, r *repo.Repo, current *Capture, target Files, o PlanOptions) (*Plan, error) {
 	plan := &Plan{workspace: w, current: current}
-	if target == (Files{}) {
+	if target.Tree.IsZero() {
 		return plan, nil
 	}
 	t, err := newTarget(r, target, w.Limits.orDefaults().MaxFiles)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/sessgit/sessgit/repo"
 )
@@ -180,7 +181,7 @@ func (p *planner) leftOutOfTarget(at *place, path string, isDir bool) (string, e
 	if err != nil {
 		return "", err
 	}
-	if r.judge(path, isDir).why == ignored && !(isDir && r.own.reaches(r.key(path))) {
+	if r.judge(path, isDir).why == ignored && (!isDir || !r.own.reaches(r.key(path))) {
 		return ReasonIgnoredInTarget, nil
 	}
 	return "", nil
@@ -303,7 +304,7 @@ func (p *planner) restoreUnrecorded(ctx context.Context, at *place, w wanted, wh
 		p.keep(path, ReasonUnreadable)
 	case slices.ContainsFunc(p.current.exclude, func(other string) bool { return sameFile(abs, p.workspace.abs(other)) }):
 		p.keep(path, ReasonExcluded)
-	case aliasesReserved(p.workspace.abs(at.path), w.name) || why == ignored && at.clashes(found):
+	case aliasesReserved(p.workspace.abs(at.path), w.name) || why == ignored && at.clashes(w.name, found):
 		p.keep(path, ReasonNameClash)
 	case w.mode.isFolder() && found.mode.isFolder() && mayFill(abs, why):
 		sub := p.below(at, w.name, found)
@@ -317,9 +318,12 @@ func (p *planner) restoreUnrecorded(ctx context.Context, at *place, w wanted, wh
 	return nil
 }
 
-// clashes reports whether found is a recorded folder under another spelling.
-func (at *place) clashes(found stamp) bool {
-	return at.have != nil && slices.ContainsFunc(at.have.children, func(c *folder) bool { return c.stamp == found })
+// clashes reports whether found is something recorded under another spelling of name.
+func (at *place) clashes(name string, found stamp) bool {
+	if found.mode.isFolder() {
+		return at.have != nil && slices.ContainsFunc(at.have.children, func(c *folder) bool { return c.stamp == found })
+	}
+	return slices.ContainsFunc(at.entries, func(e entry) bool { return e.stamp == found && strings.EqualFold(e.name, name) })
 }
 
 // mayFill reports whether a restore may add missing files to a folder that is left

@@ -37,6 +37,9 @@ func Rewrite(b *repo.Batch, base Files, edits []Edit) (Files, error) {
 	if err != nil {
 		return Files{}, err
 	}
+	if tree.IsZero() && base.Tree.IsZero() {
+		return base, nil // No record of files must not become a record of no files.
+	}
 	if tree, err = rootTree(b, tree); err != nil {
 		return Files{}, err
 	}

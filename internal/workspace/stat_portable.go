@@ -11,7 +11,10 @@ import (
 // maxPath is the longest absolute path in a capture.
 const maxPath = 32000
 
-const openFlags = os.O_RDONLY
+const (
+	openFlags   = os.O_RDONLY
+	createFlags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+)
 
 // handle is a folder, known by its path.
 type handle string

@@ -17,6 +17,10 @@ const maxPath = unix.PathMax - 64
 // openFlags opens a file without following a link or waiting for a pipe.
 const openFlags = os.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK
 
+// createFlags makes a new file. O_NONBLOCK means nothing to a regular file, but
+// saves package os four system calls.
+const createFlags = os.O_WRONLY | os.O_CREATE | os.O_EXCL | unix.O_NONBLOCK
+
 // handle is an open folder. A stat through it looks up one name, not a path.
 type handle int
 

@@ -12,6 +12,9 @@ import (
 // macOS may have three bytes each.
 const maxName = 3 * 255
 
+// weighAfter is how many entries a plan reads before it weighs the whole target.
+const weighAfter = 20_000
+
 // wanted is a file, link or folder of the state to restore. A folder's id is its
 // tree, or zero if it holds no file.
 type wanted struct {
@@ -27,9 +30,11 @@ type target struct {
 	folders  map[string][]string // by parent: the folders on the way to an empty one
 	skipped  map[string]string   // reasons by path
 	masked   map[string]bool
-	// files and dirs count what was listed. A few small trees that name each
-	// other many times can stand for more paths than any disk holds.
-	files, dirs, limit int
+	root     repo.ID
+	limit    int // on files, and on folders
+
+	files, dirs int // listed so far
+	read        int // entries of stored trees among them
 }
 
 func newTarget(r *repo.Repo, f Files, limit int) (*target, error) {
@@ -37,7 +42,7 @@ func newTarget(r *repo.Repo, f Files, limit int) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &target{repo: r, manifest: m, limit: limit}
+	t := &target{repo: r, manifest: m, root: f.Tree, limit: limit}
 	t.folders, t.skipped, t.masked = map[string][]string{}, map[string]string{}, map[string]bool{}
 	seen := map[string]bool{}
 	for _, path := range m.emptyFolders {
@@ -96,6 +101,10 @@ func (t *target) listCaptured(have *folder, entries []entry) []wanted {
 }
 
 func (t *target) listStored(dir string, stored []repo.TreeEntry) ([]wanted, error) {
+	before := t.read
+	if t.read += len(stored); before < weighAfter && t.read >= weighAfter && t.weigh(t.root, 0, map[repo.ID]int{}) > 2*t.limit {
+		return nil, t.tooLarge()
+	}
 	list := make([]wanted, 0, len(stored))
 	for _, e := range stored {
 		name := realName(e.Name)
@@ -121,9 +130,31 @@ func (t *target) count(list []wanted) error {
 		}
 	}
 	if max(t.files, t.dirs) > t.limit {
-		return fmt.Errorf("the snapshot is %w: it holds more than %d files or folders: raise the limit if you trust it", ErrTooLarge, t.limit)
+		return t.tooLarge()
 	}
 	return nil
+}
+
+// weigh counts the paths in a tree, reading each distinct tree once: a few small
+// trees that name each other many times can stand for more than any disk holds.
+// What it cannot read it leaves for the walk to report.
+func (t *target) weigh(tree repo.ID, depth int, known map[repo.ID]int) int {
+	weight, ok := known[tree]
+	if ok || depth > maxDepth {
+		return weight
+	}
+	entries, _ := t.repo.Tree(tree)
+	for _, e := range entries {
+		if weight++; e.Mode == repo.ModeTree && weight <= 2*t.limit {
+			weight += t.weigh(e.ID, depth+1, known)
+		}
+	}
+	known[tree] = weight
+	return weight
+}
+
+func (t *target) tooLarge() error {
+	return fmt.Errorf("the snapshot is %w: it holds more than %d files or folders: raise the limit if you trust it", ErrTooLarge, t.limit)
 }
 
 func findWanted(list []wanted, name string) *wanted {

@@ -107,6 +107,7 @@ func TestTreeBombsAreRefused(t *testing.T) {
 	for range maxDepth + 1 {
 		deep = f.tree(rawEntry("40000", "d", deep))
 	}
+	f.wantRefused("wide, under the default limits", Files{Tree: wide}, ErrTooLarge)
 	f.Limits = Limits{MaxFiles: 1000, MaxTotalSize: 9}
 	f.wantRefused("wide", Files{Tree: wide}, ErrTooLarge)
 	f.wantRefused("deep", Files{Tree: deep}, ErrUnsafe, ErrTooLarge)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/sessgit/sessgit/internal/disk"
@@ -112,7 +111,7 @@ func (a *applier) create(path string, w wanted) error {
 		return err
 	}
 	defer blob.Close()
-	file, err := disk.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := disk.OpenFile(path, createFlags, 0o600)
 	if err != nil {
 		return err
 	}
