@@ -1,0 +1,38 @@
+package main
+
+// group is a heading of the help, with its commands.
+type group struct {
+	title    string
+	commands []command
+}
+
+// commandGroups lists every command, in the order of the help. An empty group is not shown.
+func commandGroups() []group {
+	return []group{
+		{"Record your agent", []command{
+			// enable, disable, hook, import, acp
+		}},
+		{"Record by hand or from a script", []command{
+			startCommand(),
+			runCommand(),
+			turnCommand(),
+			snapshotCommand(),
+		}},
+		{"Look", []command{
+			// status, list, log, show, diff, context
+		}},
+		{"Go back or branch off", []command{
+			// restore, undo, resume, fork, revert, try, compare, apply
+		}},
+		{"Audit", []command{
+			// blame, search, stats, bisect, serve, events
+		}},
+		{"Share", []command{
+			// export, push, pull
+		}},
+		{"Look after the store", []command{
+			pathCommand(),
+			upkeepCommand(),
+		}},
+	}
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// sessionJSON is a session under --json.
+type sessionJSON struct {
+	session.Info
+	Workspace string `json:"workspace"` // empty if it has none
+}
+
+func (in *invocation) describeSession(s *session.Session) (sessionJSON, error) {
+	info, err := s.Info(in.ctx)
+	return sessionJSON{Info: info, Workspace: s.Workspace()}, err
+}
+
+// printSession prints a session's id, or all about it under --json.
+func (in *invocation) printSession(s *session.Session) error {
+	if !in.json {
+		in.printf("%s\n", s.ID()) // An id holds no control characters.
+		return nil
+	}
+	described, err := in.describeSession(s)
+	if err != nil {
+		return err
+	}
+	return in.printJSON(described)
+}
+
+func titleOf(info session.Info) string { return cmp.Or(info.Title, "untitled") }
+
+// snapshotJSON is a snapshot under --json. Only one that is part of a turn has
+// the fields from Prompt to Usage.
+type snapshotJSON struct {
+	Commit      string             `json:"commit"`
+	ID          string             `json:"id"`
+	Session     string             `json:"session"`
+	Kind        snapshot.Kind      `json:"kind"`
+	Turn        int                `json:"turn"`
+	Step        int                `json:"step,omitempty"`
+	Status      journal.Status     `json:"status"`
+	Complete    bool               `json:"complete"`
+	At          time.Time          `json:"at"`
+	Name        string             `json:"name,omitempty"`
+	Description string             `json:"description,omitempty"`
+	Shared      bool               `json:"shared,omitempty"`
+	Late        bool               `json:"late,omitempty"`
+	Restored    *snapshot.Restored `json:"restored,omitempty"`
+
+	Prompt    string        `json:"prompt"`
+	Reply     string        `json:"reply"`
+	Reason    string        `json:"reason,omitempty"` // why the turn did not complete
+	Model     string        `json:"model,omitempty"`
+	ToolCalls int           `json:"tool_calls"`
+	Usage     journal.Usage `json:"usage"` // the turn's, so far
+
+	Skipped []workspace.Skipped `json:"skipped"`
+}
+
+func describeSnapshot(snapshots *snapshot.Store, snap snapshot.Snapshot) (d snapshotJSON, err error) {
+	d = snapshotJSON{
+		Commit: snap.Commit.String(), ID: snap.ID, Session: snap.Session.ID, Kind: snap.Kind, Turn: snap.Turn(),
+		Status: snap.Status(), Complete: snap.Complete, At: snap.At, Name: snap.Name, Description: snap.Description,
+		Shared: snap.Shared, Late: snap.Late, Restored: snap.Restored,
+	}
+	if turn := snap.Session.Turn; snap.InTurn() {
+		d.Reason, d.Model, d.ToolCalls, d.Usage = turn.Error, turn.Model, turn.ToolCalls, turn.Usage
+		if snap.Kind == snapshot.Step {
+			d.Step = turn.Steps
+		}
+		if d.Prompt, d.Reply, err = snapshots.TurnText(snap); err != nil {
+			return d, err
+		}
+	}
+	d.Skipped, err = skippedIn(snapshots, snap)
+	return d, err
+}
+
+// skippedIn lists the paths that a snapshot left out.
+func skippedIn(snapshots *snapshot.Store, snap snapshot.Snapshot) ([]workspace.Skipped, error) {
+	if snap.Files.IsZero() {
+		return []workspace.Skipped{}, nil
+	}
+	manifest, err := workspace.ReadManifest(snapshots.Repo(), workspace.Files(snap.Files))
+	if err != nil {
+		return nil, err
+	}
+	return orEmpty(manifest.Skipped), nil
+}
+
+// printSnapshot prints a snapshot's commit id, or all about it under --json.
+func (in *invocation) printSnapshot(snap snapshot.Snapshot) error {
+	if !in.json {
+		in.printf("%s\n", snap.Commit)
+		return nil
+	}
+	snapshots, err := in.snapshots()
+	if err != nil {
+		return err
+	}
+	described, err := describeSnapshot(snapshots, snap)
+	if err != nil {
+		return err
+	}
+	return in.printJSON(described)
+}
+
+// revOf is the shortest REV that names a snapshot within its session.
+func revOf(snap snapshot.Snapshot) string {
+	switch {
+	case snap.Number == 0:
+		return "@0"
+	case snap.Kind == snapshot.Delta || snap.Kind == snapshot.Supplement:
+		return fmt.Sprintf("@%d", snap.Turn())
+	case snap.Kind == snapshot.Step:
+		return fmt.Sprintf("@%d.%d", snap.Turn(), snap.Session.Turn.Steps)
+	}
+	return snap.Commit.Short()
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/sessgit/sessgit/internal/term"
+)
+
+// output is where a command prints: results to standard output, which it is a
+// writer for, and all else to standard error. Text from a session or a file name
+// must pass through [term.Safe] or [term.Line] on its way to standard output.
+type output struct {
+	json     bool       // --json was given
+	style    term.Style // of standard output
+	progress *term.Progress
+
+	stdout  io.Writer
+	buffer  *bufio.Writer // set by page, like pager
+	pager   *term.Pager
+	printed bool
+	failed  error // the first failed write
+}
+
+func newOutput() *output {
+	return &output{stdout: os.Stdout, style: term.StyleFor(os.Stdout), progress: term.NewProgress(os.Stderr)}
+}
+
+// Write sends bytes to standard output. A failure lasts, and is reported at exit,
+// so a command need check for one only to stop early.
+func (o *output) Write(data []byte) (n int, err error) {
+	if o.failed != nil {
+		return 0, o.failed
+	}
+	o.progress.Clear()
+	o.printed = true
+	n, o.failed = o.stdout.Write(data)
+	return n, o.failed
+}
+
+// page buffers what follows, and sends text for a terminal through the pager.
+func (o *output) page() {
+	if !o.json {
+		o.pager = term.NewPager(o.stdout)
+		o.stdout = o.pager
+	}
+	o.buffer = bufio.NewWriter(o.stdout)
+	o.stdout = o.buffer
+}
+
+func (o *output) closeOutput() error {
+	o.progress.Clear()
+	if o.buffer != nil && o.failed == nil {
+		o.failed = o.buffer.Flush()
+	}
+	o.stdout = os.Stdout
+	if o.pager != nil {
+		if err := o.pager.Close(); err != nil {
+			return err
+		}
+	}
+	return o.failed
+}
+
+// terminal reports whether a person reads standard output.
+func (o *output) terminal() bool { return term.IsTerminal(os.Stdout) }
+
+// columns is the terminal's width, or 0 for no limit.
+func (o *output) columns() int { return term.Columns(os.Stdout) }
+
+func (o *output) printf(format string, args ...any) { fmt.Fprintf(o, format, args...) }
+
+func (o *output) printTable(table *term.Table) { _ = table.Print(o) } // Write keeps the error.
+
+// printJSON prints the one document of a command run with --json.
+func (o *output) printJSON(document any) error {
+	encoder := json.NewEncoder(o)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}
+
+// notef tells a person, on standard error, what was done. It makes the text safe,
+// and is silent under --json.
+func (o *output) notef(format string, args ...any) {
+	if !o.json {
+		o.progress.Clear()
+		fmt.Fprintln(os.Stderr, term.Safe(fmt.Sprintf(format, args...)))
+	}
+}
+
+// warnf prints a warning on standard error, as one safe line.
+func (o *output) warnf(format string, args ...any) {
+	o.progress.Clear()
+	fmt.Fprintln(os.Stderr, term.StyleFor(os.Stderr).Yellow("warning:"), term.Line(fmt.Sprintf(format, args...), 0))
+}
+
+// warnings is a log handler that prints through warnf.
+type warnings struct{ out *output }
+
+func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (w warnings) WithAttrs([]slog.Attr) slog.Handler             { return w }
+func (w warnings) WithGroup(string) slog.Handler                  { return w }
+
+func (w warnings) Handle(_ context.Context, record slog.Record) error {
+	text := record.Message
+	record.Attrs(func(attr slog.Attr) bool {
+		text += " " + attr.String()
+		return true
+	})
+	w.out.warnf("%s", text)
+	return nil
+}
+
+// indent puts prefix before each line of text that is not empty.
+func indent(prefix, text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		if line != "\n" {
+			b.WriteString(prefix)
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+// counted writes "1 file" or "2 files".
+func counted[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// orEmpty keeps a list from being null in JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/session"
+)
+
+func snapshotCommand() command {
+	return command{
+		name:    "snapshot",
+		summary: "Save the files and the conversation now, and print the commit id",
+		details: "It works during a turn too, and starts a session if there is none.",
+		example: "sessgit snapshot --name before-upgrade\nsessgit restore before-upgrade",
+		flags: []cli.Flag{
+			messageFlag("describe it with `TEXT`"),
+			&cli.StringFlag{Name: "name", Usage: "let `NAME` stand for it as a REV"},
+		},
+		run: takeSnapshot,
+	}
+}
+
+func takeSnapshot(in *invocation) error {
+	description, err := in.message()
+	if err != nil {
+		return err
+	}
+	s, err := in.sessionToRecord()
+	if err != nil {
+		return err
+	}
+	if err := in.adopt(s); err != nil {
+		return err
+	}
+	snap, err := s.Snapshot(in.ctx, session.SnapshotOptions{Description: description, Name: in.flags.String("name")})
+	if err != nil {
+		return err
+	}
+	return in.printSnapshot(snap)
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"github.com/sessgit/sessgit/internal/detach"
+	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/layout"
+)
+
+func upkeepCommand() command {
+	return command{
+		name:    "upkeep",
+		summary: "Merge the store's small packs",
+		details: "Commands that record start this in the background when it is due.",
+		example: "sessgit upkeep",
+		hidden:  true,
+		run:     consolidate,
+	}
+}
+
+// startUpkeep has a store's packs merged after this process has gone.
+func (in *invocation) startUpkeep(store string) {
+	if err := detach.Self("upkeep", "--store", store); err != nil {
+		in.warnf("cannot start merging the store's packs: %v", err)
+	}
+}
+
+func consolidate(in *invocation) error {
+	snapshots, err := in.snapshots()
+	if err != nil {
+		return err
+	}
+	lock, err := layout.Store(snapshots.Repo().Dir()).Lock(in.ctx, disk.Shared)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return snapshots.Repo().Consolidate(in.ctx)
+}
