@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/session"
@@ -25,7 +26,7 @@ func (in *invocation) describeSession(s *session.Session) (sessionJSON, error) {
 // printSession prints a session's id, or all about it under --json.
 func (in *invocation) printSession(s *session.Session) error {
 	if !in.json {
-		in.printf("%s\n", s.ID()) // An id holds no control characters.
+		in.printf("%s\n", term.Line(s.ID(), 0))
 		return nil
 	}
 	described, err := in.describeSession(s)
