@@ -1,0 +1,99 @@
+package recorder
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/agent/registry"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// quietAfter is how long after a reply that does not say so a turn counts as over.
+const quietAfter = time.Minute
+
+// Purpose says what a command will do to the session that it catches up on.
+type Purpose int
+
+// The purposes of [Recorder.CatchUp].
+const (
+	Reading  Purpose = iota // a turn that may still be running is left to run
+	Stopping                // the command ends any turn
+	Resuming                // as Stopping, but the files may have been lost since the turn
+)
+
+// CatchUp records what a session's agent has written since its last hook, and
+// ends a turn that the transcript shows to be over. Most agents fire no hook when
+// the user interrupts them. It reads only new bytes.
+func (r *Recorder) CatchUp(ctx context.Context, s *session.Session, purpose Purpose) error {
+	from, ok := sourceOf(r.dir(), s.ID())
+	adapter, err := registry.ByName(from.Agent)
+	if !ok || err != nil {
+		return nil // No agent that this release knows records the session here.
+	}
+	lock, err := from.lock(ctx, r.dir())
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	if err := r.drain(ctx, adapter, from.key()); err != nil {
+		return err
+	}
+	j := job{Event: agent.Event{Kind: agent.Other, NativeID: from.ID, Transcript: from.Path}, adapter: adapter}
+	if _, err := project.Folder(s.Workspace()); s.Workspace() == "" || err != nil {
+		return r.write(ctx, s.ID(), func(w *snapshot.Writer) error {
+			t, err := j.open()
+			if err != nil {
+				return err
+			}
+			defer closeTranscript(t)
+			m, err := r.newMirror(w, from.native, t)
+			if err != nil {
+				return err
+			}
+			m.live = true
+			return (&visit{mirror: m, job: j}).catchUp(purpose)
+		})
+	}
+	return s.Record(ctx, func(tx *session.Tx) error {
+		v, err := r.newVisit(ctx, tx, s, j)
+		if err != nil {
+			return err
+		}
+		defer v.close()
+		return v.catchUp(purpose)
+	})
+}
+
+func (v *visit) catchUp(purpose Purpose) error {
+	if v.t == nil || v.away {
+		return nil
+	}
+	if err := v.look(); err != nil || !v.running() && !v.unread.news {
+		return err
+	}
+	if err := v.read(); err != nil {
+		return err
+	}
+	if !v.running() || !v.over(purpose) {
+		return v.flush(v.Cursor.Cut)
+	}
+	// A resume goes back to a completed turn's files, so those must not be a wreck found later.
+	return v.endUnseen(journal.Interrupted, v.Cursor.Cut, purpose != Resuming || v.status != journal.Completed)
+}
+
+// over reports whether the transcript shows that the running turn has ended.
+func (v *visit) over(purpose Purpose) bool {
+	switch {
+	case v.awaiting() || v.status == journal.Incomplete:
+		return false
+	case v.status != journal.Completed || v.Final || purpose != Reading:
+		return true
+	}
+	info, err := os.Stat(v.t.Path)
+	return err == nil && time.Since(info.ModTime()) > quietAfter
+}

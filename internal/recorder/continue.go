@@ -1,0 +1,103 @@
+package recorder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/agent/registry"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// AgentOf returns the adapter of the agent that last worked in a session, or nil
+// if it is none that sessgit knows.
+func AgentOf(state snapshot.State) agent.Adapter {
+	a, err := registry.ByName(cmp.Or(state.Native.Agent, state.Harness))
+	if err != nil {
+		return nil
+	}
+	return a
+}
+
+// Continue writes a session's conversation as a new session of an agent, to go on
+// in dir, and has the agent's hooks record that in the same session. No existing
+// transcript changes. With no conversation it returns [agent.ErrEmpty].
+func (r *Recorder) Continue(ctx context.Context, id string, a agent.Adapter, dir string) (written agent.Written, err error) {
+	snapshots, err := r.Store.Snapshots()
+	if err != nil {
+		return written, err
+	}
+	err = r.write(ctx, id, func(w *snapshot.Writer) error {
+		if written, err = writeNative(snapshots, w.Branch(), a, agent.Target{Env: r.Env, Dir: dir}); err != nil {
+			return err
+		}
+		return r.adoptWritten(w, a, written)
+	})
+	return written, err
+}
+
+// writeNative prefers the agent's own bytes, which hold what the journal does
+// not, such as the signatures of thinking.
+func writeNative(snapshots *snapshot.Store, b snapshot.Branch, a agent.Adapter, to agent.Target) (agent.Written, error) {
+	stored := b.Tip.Session.Native
+	p, readable := progressOf(stored)
+	if !readable || stored.Agent != a.Name() || stored.Leaf != b.State.Leaf || stored.Size == 0 || len(p.Cursor.Calls) > 0 {
+		return writeContext(snapshots, b, a, to)
+	}
+	prefix, out := io.Pipe()
+	copied := make(chan struct{})
+	go func() {
+		defer close(copied)
+		out.CloseWithError(snapshots.WriteNative(out, b.Tip, 0))
+	}()
+	defer func() { _ = prefix.Close(); <-copied }()
+	return a.WritePrefix(to, io.LimitReader(prefix, p.Cursor.Cut))
+}
+
+func writeContext(snapshots *snapshot.Store, b snapshot.Branch, a agent.Adapter, to agent.Target) (agent.Written, error) {
+	if b.State.Leaf == "" {
+		return agent.Written{}, agent.ErrEmpty
+	}
+	var entries []journal.Entry
+	for e, err := range snapshots.Entries(b.State.ID, 1) {
+		if err != nil {
+			return agent.Written{}, err
+		}
+		entries = append(entries, e)
+	}
+	path, err := journal.Path(entries, b.State.Leaf)
+	if err != nil {
+		return agent.Written{}, err
+	}
+	built := journal.BuildContext(path)
+	if overlay := b.State.Overlay; overlay != "" {
+		built.Messages = slices.Insert(built.Messages, 0, journal.Message{Role: journal.System, Text: overlay})
+	}
+	return a.WriteContext(to, built)
+}
+
+// adoptWritten stores a new transcript as a stream, read to its end.
+func (r *Recorder) adoptWritten(w *snapshot.Writer, a agent.Adapter, written agent.Written) error {
+	t, err := a.Open(written.Path)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	state := w.Branch().State
+	from := source{native{a.Name(), written.NativeID}, written.Path}
+	if err := errors.Join(from.bind(r.dir(), state.ID), from.note(r.dir(), state.ID)); err != nil {
+		return err
+	}
+	m := &mirror{
+		progress: progress{Cursor: written.Cursor, Turn: state.Turn.ID, Own: true}, w: w, t: t,
+		stored: snapshot.Native{Agent: from.Agent, ID: from.ID, Path: from.Path},
+	}
+	if err := m.setHarness(a.Name()); err != nil {
+		return err
+	}
+	return m.stage(snapshot.Facts{Kind: snapshot.Meta, Description: "Continue in " + a.Name()}, t.Size, false)
+}

@@ -1,0 +1,212 @@
+package recorder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/settings"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/session"
+)
+
+const (
+	defaultBudget = 3 * time.Second
+	replyWait     = time.Second
+)
+
+// ErrStepsOff is returned by the one hook that switches steps off.
+var ErrStepsOff = errors.New("steps are now off here, as recording one took longer than sessgit.hookBudget: turns are still recorded")
+
+// Hook records one event of an agent.
+type Hook struct {
+	Adapter agent.Adapter
+	Env     agent.Env
+	Dir     string // the folder to use if the event names none
+	// StoreDir is the store that the user chose, or empty for the project's.
+	StoreDir string
+	// Open opens the store in a folder. The caller closes it.
+	Open func(dir string) (*session.Store, error)
+	// Detach starts a process that outlives the hook and calls [Recorder.FinishLate].
+	Detach func(store, queue string) error
+}
+
+// Run records the event that input describes. A failure is also kept for [HealthOf].
+func (h Hook) Run(ctx context.Context, input io.Reader) (err error) {
+	j := job{adapter: h.Adapter}
+	j.Event, err = h.parse(input)
+	root, rootErr := project.Root(cmp.Or(j.Event.Dir, h.Dir))
+	if rootErr != nil {
+		// The agent has removed the folder that it is in; its session may have another.
+		root = project.RealPath(cmp.Or(j.Event.Dir, h.Dir))
+	}
+	j.Root = root
+	recorded := false
+	defer func() {
+		if v := recover(); v != nil {
+			err = fmt.Errorf("sessgit crashed (%v): please report this", v)
+		}
+		if recorded || err != nil && !errors.Is(err, ErrStepsOff) {
+			j.noteOutcome(h.Env, err)
+		}
+	}()
+	if err != nil {
+		return err
+	}
+	store, err := h.locate(&j)
+	if err != nil || !h.wanted(store, j.Root) {
+		return err
+	}
+	recorded, err = h.record(ctx, store, j)
+	return err
+}
+
+func (h Hook) parse(input io.Reader) (agent.Event, error) {
+	payload, err := io.ReadAll(io.LimitReader(input, journal.MaxLine))
+	if err != nil {
+		return agent.Event{}, fmt.Errorf("read the hook's input: %w", err)
+	}
+	return h.Adapter.ParseHook(h.Env, payload)
+}
+
+// locate returns the event's store. A session that is recorded already keeps to
+// its own folder, wherever the agent has gone since.
+func (h Hook) locate(j *job) (layout.Store, error) {
+	dir := h.StoreDir
+	if dir == "" {
+		var err error
+		if dir, err = project.StoreFor(j.Root); err != nil {
+			return "", err
+		}
+	}
+	project.Lookup(layout.Store(dir), j.Root) // It notes a workspace that has moved.
+	stores := []string{dir}
+	if h.StoreDir == "" && j.native().boundIn(layout.Store(dir)) == "" {
+		stores = project.Stores()
+	}
+	for _, dir := range stores {
+		store := layout.Store(dir)
+		if place, ok := project.Of(store, j.native().boundIn(store)); ok && exists(place.Root) {
+			j.Root = place.Root
+			return store, nil
+		}
+	}
+	return layout.Store(dir), nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// wanted reports whether a folder is to be recorded. The hooks in the user's own
+// settings run everywhere, and record only repositories and folders set up for it.
+func (h Hook) wanted(store layout.Store, root string) bool {
+	if project.OptedOut(store, root) {
+		return false
+	}
+	allowed := project.CheckRoot(root, string(store)) == nil
+	if allowed && (exists(filepath.Join(root, ".sessgit")) || exists(filepath.Join(root, ".git"))) {
+		return true
+	}
+	if global, _ := h.Adapter.Hooks(h.Env, "").Installed(); !global {
+		return true
+	}
+	_, known := project.Lookup(store, root)
+	return allowed && known
+}
+
+// record reports whether it recorded the event there and then.
+func (h Hook) record(ctx context.Context, dir layout.Store, j job) (bool, error) {
+	if err := project.CheckRoot(j.Root, string(dir)); err != nil {
+		return false, err
+	}
+	store, err := h.Open(string(dir))
+	if err != nil {
+		return false, err
+	}
+	r := &Recorder{Store: store, Env: h.Env, Report: func(p Problem) {
+		noteHealth(h.Env, j.Root, func(h *Health) {
+			if !slices.Contains(h.Problems, p) {
+				h.Problems = agent.Push(h.Problems, p, maxProblems)
+			}
+		})
+	}}
+	if _, err := store.Snapshots(); errors.Is(err, session.ErrNotFound) && !j.working() && j.Event.Kind != agent.SessionEnd {
+		return false, nil
+	}
+	if err := r.ensureStore(); err != nil {
+		return false, err
+	}
+	budget, steps, err := r.hookSettings()
+	if err != nil {
+		return false, err
+	}
+	budget = min(budget, j.Event.Limit/2)
+	step := j.Event.Kind == agent.AfterTool
+	if step && (!steps || HealthOf(h.Env, j.Root).StepsOff) {
+		return false, nil
+	}
+	if len(queued(dir, j.native().key())) > 0 {
+		if step {
+			return false, h.Detach(string(dir), j.native().key())
+		}
+		return false, h.postpone(dir, j)
+	}
+	return h.recordWithin(ctx, r, j, budget)
+}
+
+func (h Hook) recordWithin(ctx context.Context, r *Recorder, j job, budget time.Duration) (bool, error) {
+	started := time.Now()
+	j.wait = min(replyWait, budget/2)
+	bounded, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	lock, err := j.native().lock(bounded, r.dir())
+	if err == nil {
+		err = r.record(bounded, j)
+		lock.Release()
+	}
+	switch {
+	case err == nil && j.Event.Kind == agent.TurnEnd && time.Since(started) < budget/2:
+		noteHealth(h.Env, j.Root, func(h *Health) { h.StepsOff = false })
+		return true, nil
+	case err == nil || bounded.Err() == nil:
+		return true, err
+	}
+	if err := h.postpone(r.dir(), j); err != nil || j.Event.Kind != agent.AfterTool {
+		return false, err
+	}
+	noteHealth(h.Env, j.Root, func(h *Health) { h.StepsOff = true })
+	return false, ErrStepsOff
+}
+
+func (h Hook) postpone(store layout.Store, j job) error {
+	if err := enqueue(store, j); err != nil {
+		return err
+	}
+	return h.Detach(string(store), j.native().key())
+}
+
+func (r *Recorder) hookSettings() (budget time.Duration, steps bool, err error) {
+	var stored *repo.Repo
+	if snapshots, err := r.Store.Snapshots(); err == nil {
+		stored = snapshots.Repo()
+	}
+	config, err := settings.Load(stored, r.Env.Getenv)
+	if err != nil {
+		return 0, false, err
+	}
+	budget, budgetErr := config.Duration("hookBudget", defaultBudget)
+	steps, stepsErr := config.Bool("steps", true)
+	return budget, steps, cmp.Or(budgetErr, stepsErr)
+}

@@ -1,0 +1,306 @@
+package recorder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/agent/registry"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// errNothingNew drops what an import has staged.
+var errNothingNew = errors.New("nothing new")
+
+// File is a transcript to import.
+type File struct {
+	Path    string
+	Adapter agent.Adapter // nil: tell by the content
+	// Found marks a file that nobody named, which may well hold no conversation.
+	Found bool
+}
+
+// Imported is what became of one file.
+type Imported struct {
+	Path    string
+	Session string // empty with Err, and for a found file without a conversation
+	Changed bool
+	Err     error
+}
+
+// Past lists the transcripts that the agents keep of sessions in a folder.
+func Past(env agent.Env, adapters []agent.Adapter, root string) (files []File, err error) {
+	for _, a := range adapters {
+		paths, findErr := a.Find(env, root)
+		for _, path := range paths {
+			files = append(files, File{Path: path, Adapter: a, Found: true})
+		}
+		err = errors.Join(err, findErr)
+	}
+	return files, err
+}
+
+// candidate is a file whose header has been read.
+type candidate struct {
+	File
+	agent.Header
+	size int64
+}
+
+// Import records transcripts with their original times and no files. What the
+// store holds already is not added again, and a bad file does not stop the rest.
+// progress hears of the bytes done.
+func (r *Recorder) Import(ctx context.Context, files []File, progress func(done, total int64)) ([]Imported, error) {
+	var results []Imported
+	var candidates []candidate
+	var done, total int64
+	for _, file := range files {
+		if c, err := examine(file); err != nil {
+			results = append(results, Imported{Path: file.Path, Err: err})
+		} else {
+			candidates, total = append(candidates, c), total+c.size
+		}
+	}
+	if len(candidates) == 0 {
+		return results, nil
+	}
+	if err := r.ensureStore(); err != nil {
+		return nil, err
+	}
+	if err := r.reindex(); err != nil {
+		return nil, err
+	}
+	for _, c := range sourcesFirst(candidates) {
+		result := Imported{Path: c.Path}
+		result.Session, result.Changed, result.Err = r.importFile(ctx, c.File, importing{progress: func(n int64) { progress(done+n, total) }})
+		if err := context.Cause(ctx); err != nil {
+			return results, err
+		}
+		results, done = append(results, result), done+c.size
+	}
+	progress(total, total)
+	return results, nil
+}
+
+func examine(file File) (c candidate, err error) {
+	if _, err := os.Stat(file.Path); errors.Is(err, fs.ErrNotExist) {
+		return c, fmt.Errorf("%s does not exist: name a transcript file", file.Path)
+	}
+	detected, err := registry.Detect(file.Path)
+	switch {
+	case file.Found:
+	case err != nil:
+		return c, err
+	case file.Adapter != nil && file.Adapter.Name() != detected.Name():
+		return c, fmt.Errorf("%s was written by %s, not %s: leave out --agent", file.Path, detected.Name(), file.Adapter.Name())
+	default:
+		file.Adapter = detected
+	}
+	t, err := file.Adapter.Open(file.Path)
+	if err != nil {
+		return c, err
+	}
+	return candidate{file, t.Header, t.Size}, t.Close()
+}
+
+// sourcesFirst orders files by age, and each after those that it was forked or started from.
+func sourcesFirst(all []candidate) []candidate {
+	slices.SortStableFunc(all, func(a, b candidate) int { return a.Started.Compare(b.Started) })
+	waiting := map[string][]candidate{}
+	for _, c := range all {
+		waiting[c.NativeID] = append(waiting[c.NativeID], c)
+	}
+	var ordered []candidate
+	var place func(id string)
+	place = func(id string) {
+		files := waiting[id]
+		delete(waiting, id)
+		for _, c := range files {
+			place(cmp.Or(c.Parent, c.ForkedFrom))
+			ordered = append(ordered, c)
+		}
+	}
+	for _, c := range all {
+		place(c.NativeID)
+	}
+	return ordered
+}
+
+// importing is one transcript on its way into the store.
+type importing struct {
+	native
+	t        *agent.Transcript
+	parent   string            // the session whose subagent wrote it, where that is known
+	baseline snapshot.Snapshot // has the files that a new session starts with
+	live     bool              // the agent is running
+	progress func(done int64)  // may be nil
+}
+
+// importFile imports a transcript and its subagents'.
+func (r *Recorder) importFile(ctx context.Context, file File, im importing) (id string, changed bool, err error) {
+	path, err := filepath.Abs(file.Path)
+	if err != nil {
+		return "", false, err
+	}
+	if im.t, err = file.Adapter.Open(path); err != nil {
+		return "", false, err
+	}
+	defer im.t.Close()
+	im.native = native{file.Adapter.Name(), im.t.NativeID}
+	if id, changed, err = r.importOne(ctx, im); err != nil {
+		return "", false, fmt.Errorf("import %s: %w", file.Path, err)
+	}
+	if id == "" && !file.Found {
+		return "", false, fmt.Errorf("%s holds no conversation: name a transcript with a prompt in it", file.Path)
+	}
+	if id == "" {
+		return "", false, nil
+	}
+	more, err := r.importSubagents(ctx, file.Adapter, im.t, importing{parent: id, live: im.live}, time.Time{})
+	return id, changed || more, err
+}
+
+func (r *Recorder) importOne(ctx context.Context, im importing) (id string, changed bool, err error) {
+	lock, err := im.lock(ctx, r.dir())
+	if err != nil {
+		return "", false, err
+	}
+	defer lock.Release()
+	return r.importLocked(ctx, im)
+}
+
+// importLocked returns no id for a new transcript without a conversation.
+func (r *Recorder) importLocked(ctx context.Context, im importing) (id string, changed bool, err error) {
+	s, err := r.bound(ctx, im.native)
+	if err != nil {
+		return "", false, err
+	}
+	if s != nil {
+		err = r.write(ctx, s.ID(), func(w *snapshot.Writer) error { return r.readAll(ctx, w, im) })
+		if errors.Is(err, errNothingNew) {
+			return s.ID(), false, nil
+		}
+		return s.ID(), true, err
+	}
+	w, err := r.create(ctx, im)
+	if err != nil {
+		return "", false, err
+	}
+	defer w.Close()
+	id = w.Branch().State.ID
+	switch err := r.readAll(ctx, w, im); {
+	case errors.Is(err, errNothingNew) && w.Branch().State.Lineage != nil:
+		return id, true, nil
+	case errors.Is(err, errNothingNew):
+		return "", false, nil
+	case err != nil:
+		return "", false, err
+	}
+	if err := im.bind(r.dir(), id); err != nil {
+		return "", false, err
+	}
+	return id, true, w.Publish(ctx)
+}
+
+// readAll stages the rest of a transcript, to its last byte.
+func (r *Recorder) readAll(ctx context.Context, w *snapshot.Writer, im importing) error {
+	m, err := r.newMirror(w, im.native, im.t)
+	if err != nil {
+		return err
+	}
+	before := m.state()
+	_, hooked := project.Of(r.dir(), before.ID)
+	grown := m.stored.Size < im.t.Size && (m.stored.Size > 0 || before.Native.Size == 0 && before.Lineage != nil)
+	if m.live = im.live || hooked; m.away {
+		if unread, err := look(im.t, m.Cursor, m.options(), agent.Event{}); err != nil || unread.prompts == 0 {
+			return cmp.Or(err, errNothingNew)
+		}
+	}
+	m.tick = func() error {
+		if im.progress != nil {
+			im.progress(m.Cursor.Offset)
+		}
+		return context.Cause(ctx)
+	}
+	if err := m.comeBack(); err != nil {
+		return err
+	}
+	if err := m.read(); err != nil {
+		return err
+	}
+	if m.added == 0 && (hooked || !grown) || m.state().MessageCount == 0 {
+		return errNothingNew
+	}
+	m.dirty = true
+	switch {
+	case hooked: // Its hooks will end the turn, with the files.
+		return m.flush(m.Cursor.Cut)
+	case m.running():
+		return m.endUnseen(journal.Incomplete, im.t.Size, false)
+	}
+	return m.flush(im.t.Size)
+}
+
+// recordSubagents stores the subagents that an event shows to have finished.
+// began is the start of the session's latest turn.
+func (r *Recorder) recordSubagents(ctx context.Context, s *session.Session, j job, began time.Time) error {
+	child := importing{parent: s.ID(), live: true}
+	switch e := j.Event; {
+	case e.Kind == agent.SubagentEnd && e.SubagentTranscript != "":
+		awaitSubagent(j)
+		_, _, err := r.importFile(ctx, File{Path: e.SubagentTranscript, Adapter: j.adapter, Found: true}, child)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	case e.Kind == agent.SessionEnd:
+		began = time.Time{}
+	case e.Kind != agent.TurnEnd || e.Background:
+		return nil
+	}
+	t, err := j.open()
+	if t == nil || err != nil {
+		return err
+	}
+	defer t.Close()
+	_, err = r.importSubagents(ctx, j.adapter, t, child, began)
+	return err
+}
+
+// awaitSubagent gives a subagent a moment to write the reply that it has announced.
+func awaitSubagent(j job) {
+	j.Event.Transcript = j.Event.SubagentTranscript
+	for deadline := time.Now().Add(j.wait); j.Event.AwaitReply && time.Now().Before(deadline); time.Sleep(replyPoll) {
+		t, err := j.open()
+		if t == nil || err != nil {
+			return
+		}
+		all, err := look(t, agent.Cursor{}, agent.Options{Live: true}, j.Event)
+		if closeTranscript(t); err != nil || all.status != journal.Incomplete {
+			return
+		}
+	}
+}
+
+// importSubagents imports those of t's subagents that have written since a time.
+func (r *Recorder) importSubagents(ctx context.Context, a agent.Adapter, t *agent.Transcript, child importing, since time.Time) (changed bool, err error) {
+	paths, err := t.Subagents()
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || info.ModTime().Before(since.Truncate(time.Second)) {
+			continue
+		}
+		_, added, importErr := r.importFile(ctx, File{Path: path, Adapter: a, Found: true}, child)
+		changed, err = changed || added, cmp.Or(err, importErr)
+	}
+	return changed, err
+}

@@ -1,0 +1,86 @@
+package recorder
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/layout"
+)
+
+// An event that a hook could not record within its budget waits in a queue, one
+// for each transcript, for a detached process. Later events line up behind it. An
+// event leaves the queue only once it was tried, so a killed process loses none.
+
+func queueDir(store layout.Store, key string) string { return store.Path("late", key) }
+
+// queued lists the waiting events' files, oldest first.
+func queued(store layout.Store, key string) []string {
+	entries, _ := os.ReadDir(queueDir(store, key)) // mostly there is no such folder
+	var paths []string
+	for _, e := range entries {
+		if strings.HasSuffix(e.Name(), ".json") {
+			paths = append(paths, filepath.Join(queueDir(store, key), e.Name()))
+		}
+	}
+	return paths
+}
+
+func enqueue(store layout.Store, j job) error {
+	t, err := j.open()
+	if err != nil {
+		return err
+	}
+	defer closeTranscript(t)
+	if j.Late = true; t != nil {
+		j.Size = t.Size
+	}
+	data, err := json.Marshal(j)
+	if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("%020d-%d.json", time.Now().UnixNano(), os.Getpid())
+	return writeIfChanged(filepath.Join(queueDir(store, j.native().key()), name), data)
+}
+
+// drain records the waiting events. The caller holds the transcript's lock. An
+// event that fails is dropped, as the next one catches up on it.
+func (r *Recorder) drain(ctx context.Context, a agent.Adapter, key string) error {
+	for paths := queued(r.dir(), key); len(paths) > 0; paths = queued(r.dir(), key) {
+		j := job{adapter: a}
+		data, err := os.ReadFile(paths[0])
+		if err == nil && json.Unmarshal(data, &j) == nil {
+			err = r.record(ctx, j)
+			if ctx.Err() != nil {
+				return errors.Join(err, context.Cause(ctx))
+			}
+			j.noteOutcome(r.Env, err)
+		}
+		if err := disk.Remove(paths[0]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// FinishLate records the events that hooks left in a queue.
+func (r *Recorder) FinishLate(ctx context.Context, a agent.Adapter, queue string) error {
+	if filepath.Base(queue) != queue || len(queued(r.dir(), queue)) == 0 {
+		return nil
+	}
+	lock, err := lockKey(ctx, r.dir(), queue)
+	if errors.Is(err, disk.ErrBusy) {
+		return nil // Its holder, or the next hook, empties the queue.
+	} else if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return r.drain(ctx, a, queue)
+}

@@ -1,0 +1,207 @@
+package recorder
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// The store's natives folder has one file for each session of an agent, which
+// holds the id of the session that records it. It can be rebuilt from the
+// sessions; its file "scanned" lists the tips that have been searched.
+const nativesDir = "natives"
+
+// native is a session as an agent knows it.
+type native struct {
+	Agent string `json:"agent"`
+	ID    string `json:"id"`
+}
+
+// key is a file name, whatever the agent's id holds.
+func (n native) key() string {
+	sum := sha256.Sum256([]byte(n.ID))
+	return fmt.Sprintf("%.40s-%x", layout.Encode(n.Agent), sum[:16])
+}
+
+// open reports whether stored is this session's transcript, and is still followed.
+func (n native) open(stored snapshot.Native) bool {
+	return !stored.Sealed && stored.Agent == n.Agent && stored.ID == n.ID
+}
+
+// lock orders all that records one transcript. It comes before the store's locks.
+func (n native) lock(ctx context.Context, store layout.Store) (*disk.Lock, error) {
+	return lockKey(ctx, store, n.key())
+}
+
+func lockKey(ctx context.Context, store layout.Store, key string) (*disk.Lock, error) {
+	return disk.Acquire(ctx, store.Path("locks", key+".native"), disk.Exclusive, layout.LockWait)
+}
+
+// boundIn is the id of the session that records n in a store, or empty. That
+// session may since have been deleted.
+func (n native) boundIn(store layout.Store) string {
+	id, _ := os.ReadFile(store.Path(nativesDir, n.key()))
+	return string(id)
+}
+
+// bind comes before the session's commit, so that no crash leaves a session to
+// be recorded a second time.
+func (n native) bind(store layout.Store, id string) error {
+	return writeIfChanged(store.Path(nativesDir, n.key()), []byte(id))
+}
+
+func writeIfChanged(path string, data []byte) error {
+	if old, err := os.ReadFile(path); err == nil && string(old) == string(data) {
+		return nil
+	}
+	if err := disk.EnsureDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return disk.WriteFile(path, data, 0o600)
+}
+
+// bound returns the session that n is bound to, or nil.
+func (r *Recorder) bound(ctx context.Context, n native) (*session.Session, error) {
+	s, err := r.Store.Get(ctx, n.boundIn(r.dir()))
+	if errors.Is(err, session.ErrNotFound) {
+		return nil, nil
+	}
+	return s, err
+}
+
+// find is bound, after a search of the sessions that came from elsewhere.
+func (r *Recorder) find(ctx context.Context, n native) (*session.Session, error) {
+	if s, err := r.bound(ctx, n); s != nil || err != nil {
+		return s, err
+	}
+	if err := r.reindex(); err != nil {
+		return nil, err
+	}
+	return r.bound(ctx, n)
+}
+
+// reindex binds the transcripts in the snapshots that are new since it last ran.
+func (r *Recorder) reindex() error {
+	snapshots, err := r.Store.Snapshots()
+	if err != nil {
+		return err
+	}
+	ids, err := snapshots.Sessions()
+	if err != nil {
+		return err
+	}
+	path := r.dir().Path(nativesDir, "scanned")
+	var before map[string]repo.ID
+	if data, _ := os.ReadFile(path); json.Unmarshal(data, &before) != nil {
+		before = nil
+	}
+	after := map[string]repo.ID{}
+	for _, id := range ids {
+		tip, err := snapshots.Repo().Ref(layout.Ref(id))
+		if err != nil {
+			continue // one damaged session must not stop the recording of others
+		}
+		if after[id] = tip; tip == before[id] {
+			continue
+		}
+		for _, n := range nativesOf(snapshots, id, before[id]) {
+			if _, err := snapshots.Tip(n.boundIn(r.dir())); !errors.Is(err, snapshot.ErrNotFound) {
+				continue
+			}
+			if err := n.bind(r.dir(), id); err != nil {
+				return err
+			}
+		}
+	}
+	if maps.Equal(before, after) {
+		return nil
+	}
+	data, err := json.Marshal(after)
+	if err != nil {
+		return err
+	}
+	return writeIfChanged(path, data)
+}
+
+// nativesOf lists the transcripts that a session has followed after the commit since.
+func nativesOf(snapshots *snapshot.Store, id string, since repo.ID) []native {
+	tip, err := snapshots.Tip(id)
+	if err != nil || tip.Session.Native.Agent == "" && tip.Session.Jumps == 0 {
+		return nil
+	}
+	var found []native
+	for snap, err := range snapshots.History(tip) {
+		if err != nil || snap.Commit == since || snap.Session.Birth != tip.Session.Birth {
+			break
+		}
+		stored := snap.Session.Native
+		n := native{stored.Agent, stored.ID}
+		if n.Agent == "" || stored.Sealed || len(found) > 0 && found[len(found)-1] == n {
+			continue
+		}
+		if found = append(found, n); stored.Size > 0 && streams(snapshots.Repo(), snap) == 1 {
+			break
+		}
+	}
+	return found
+}
+
+// streams counts the transcripts in a snapshot.
+func streams(r *repo.Repo, snap snapshot.Snapshot) int {
+	root, _ := r.Tree(snap.Tree) // it was just read
+	for _, e := range root {
+		if e.Name == "native" {
+			list, _ := r.Tree(e.ID) // a damaged one only makes the search longer
+			return len(list)
+		}
+	}
+	return 0
+}
+
+// lastOpen returns how far a session had read n when it last followed it.
+func lastOpen(snapshots *snapshot.Store, tip snapshot.Snapshot, n native) (snapshot.Native, error) {
+	for snap, err := range snapshots.History(tip) {
+		if err != nil || snap.Session.Birth != tip.Session.Birth {
+			return snapshot.Native{}, err
+		}
+		if n.open(snap.Session.Native) {
+			return snap.Session.Native, nil
+		}
+	}
+	return snapshot.Native{}, nil
+}
+
+// source is the file in which an agent on this machine keeps a session. It is
+// kept beside the branch, since a path in a commit may come from anyone.
+type source struct {
+	native
+	Path string `json:"path"`
+}
+
+func sourceFile(store layout.Store, id string) string {
+	return filepath.Join(store.Live(id), "transcript.json")
+}
+
+func sourceOf(store layout.Store, id string) (s source, ok bool) {
+	data, _ := os.ReadFile(sourceFile(store, id))
+	return s, json.Unmarshal(data, &s) == nil
+}
+
+func (s source) note(store layout.Store, id string) error {
+	data, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	return writeIfChanged(sourceFile(store, id), data)
+}

@@ -1,0 +1,80 @@
+package recorder
+
+import (
+	"time"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/journal"
+)
+
+// preview is what the unread part of a transcript holds, found without storing any.
+type preview struct {
+	prompts     int
+	first, last time.Time // of the prompts
+	// news means that there is more than the setting of the scene for a prompt to come.
+	news   bool
+	reply  string // the last since the last prompt
+	status journal.Status
+	// own is the prompt that the hook announces, should the transcript have it already.
+	own *agent.Item
+}
+
+// look reads ahead of the cursor. For a Prompt event it stops at that prompt, and
+// shortens t to end before it.
+func look(t *agent.Transcript, cursor agent.Cursor, o agent.Options, e agent.Event) (preview, error) {
+	p := preview{status: cursor.Status}
+	if t == nil {
+		return p, nil
+	}
+	var before preview // as it stood at the prompt that may be the hook's own
+	for item, err := range t.Decode(&cursor, o) {
+		if err != nil {
+			return p, err
+		}
+		if item.Kind == agent.TurnStart {
+			if before = p; announces(e, item) {
+				before.own = new(item)
+			}
+			if before.own != nil && e.PromptID != "" {
+				break
+			}
+		}
+		p.note(item)
+		if p.status != journal.Incomplete || item.Entry.Message != nil && item.Entry.Message.Role == journal.Assistant {
+			before.own = nil // the same words, but an earlier turn's
+		}
+	}
+	if before.own == nil {
+		return p, nil
+	}
+	t.Size = before.own.Offset
+	return before, nil
+}
+
+func announces(e agent.Event, prompt agent.Item) bool {
+	if e.Kind != agent.Prompt || e.Injected {
+		return false
+	}
+	if e.PromptID != "" {
+		return e.PromptID == prompt.ID
+	}
+	return e.Prompt == prompt.Text
+}
+
+func (p *preview) note(item agent.Item) {
+	switch m := item.Entry.Message; {
+	case item.Kind == agent.TurnStart:
+		if p.prompts++; p.prompts == 1 {
+			p.first = item.At
+		}
+		p.last, p.news, p.reply, p.status = item.At, true, "", journal.Incomplete
+	case item.Kind == agent.Status:
+		p.status = item.Status
+	case m != nil && !m.Hidden:
+		if p.news = true; m.Role == journal.Assistant && m.Text != "" {
+			p.reply = m.Text
+		}
+	case item.Entry.Usage != nil || item.Entry.Type == journal.TypeCompaction:
+		p.news = true
+	}
+}
