@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/install"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/settings"
@@ -115,15 +115,11 @@ func (h Hook) wanted(store layout.Store, root string) bool {
 	if project.OptedOut(store, root) {
 		return false
 	}
-	allowed := project.CheckRoot(root, string(store)) == nil
-	if allowed && (exists(filepath.Join(root, ".sessgit")) || exists(filepath.Join(root, ".git"))) {
+	if install.Reaches(store, root) {
 		return true
 	}
-	if global, _ := h.Adapter.Hooks(h.Env, "").Installed(); !global {
-		return true
-	}
-	_, known := project.Lookup(store, root)
-	return allowed && known
+	global, _ := h.Adapter.Hooks(h.Env, install.Global).Installed()
+	return !global
 }
 
 // record reports whether it recorded the event there and then.

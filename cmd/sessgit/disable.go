@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/install"
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/term"
+)
+
+func disableCommand() command {
+	return command{
+		name:    "disable",
+		summary: "Stop recording your agents in this project",
+		details: `It gives the agents' settings their old bytes back, and opts this project out of
+sessgit enable --global. The recorded sessions stay.`,
+		example: "sessgit disable\nsessgit disable --all",
+		flags: []cli.Flag{
+			&cli.BoolFlag{Name: "global", Usage: "remove the hooks in your own settings instead"},
+			&cli.BoolFlag{Name: "all", Usage: "remove the hooks everywhere, as before uninstalling"},
+		},
+		run: disable,
+	}
+}
+
+// disabledJSON is what disable did.
+type disabledJSON struct {
+	Hooks    []install.Hooks `json:"hooks"`
+	OptedOut string          `json:"opted_out,omitempty"` // the workspace
+	Error    *errorJSON      `json:"error,omitempty"`
+}
+
+func disable(in *invocation) error {
+	installer, err := install.System()
+	if err != nil {
+		return err
+	}
+	var result disabledJSON
+	switch {
+	case in.flags.Bool("all"):
+		result.Hooks, err = in.disableAll(installer)
+	case in.flags.Bool("global"):
+		result.Hooks, err = installer.Remove(install.Global)
+	default:
+		result, err = in.disableHere(installer)
+	}
+	if in.json {
+		result.Hooks, result.Error = orEmpty(result.Hooks), describeError(err)
+		return cmp.Or(in.printJSON(result), err)
+	}
+	if len(result.Hooks) > 0 {
+		in.printf("Removed the hooks from:\n")
+		in.printHooks(result.Hooks)
+	} else if err == nil {
+		in.printf("There were no hooks to remove.\n")
+	}
+	if result.OptedOut != "" {
+		in.printf("No agent is recorded in %s until you run sessgit enable there. Its sessions stay.\n", term.Line(result.OptedOut, 0))
+	}
+	return err
+}
+
+func (in *invocation) disableHere(installer install.Installer) (result disabledJSON, err error) {
+	root, err := in.root()
+	if err != nil {
+		return result, err
+	}
+	store, err := in.store()
+	if err != nil {
+		return result, err
+	}
+	// In the home folder, a project's settings would be the user's own.
+	if err := project.CheckRoot(root, store.Dir()); err != nil {
+		return result, err
+	}
+	result.Hooks, err = installer.Remove(root)
+	if dir := layout.Store(store.Dir()); install.Reaches(dir, root) {
+		if chooseErr := install.Choose(in.ctx, dir, root, false); chooseErr != nil {
+			return result, chooseErr
+		}
+		result.OptedOut = root
+	}
+	return result, err
+}
+
+func (in *invocation) disableAll(installer install.Installer) ([]install.Hooks, error) {
+	stores := project.Stores()
+	if named := in.flags.String("store"); named != "" {
+		stores = append(stores, named)
+	}
+	done, err := installer.RemoveAll(stores)
+	if root, rootErr := in.root(); rootErr == nil { // a copy that has never recorded
+		here, hereErr := installer.Remove(root)
+		done, err = append(done, here...), cmp.Or(err, hereErr)
+	}
+	return done, err
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/agent/registry"
+	"github.com/sessgit/sessgit/internal/detach"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/recorder"
+	"github.com/sessgit/sessgit/internal/term"
+)
+
+func hookCommand() command {
+	return command{
+		name:    "hook",
+		usage:   "AGENT",
+		summary: "Record one event of an agent; sessgit enable has the agent run this",
+		details: `It reads the event on standard input and prints nothing on standard output.
+Every failure has status 1, which no agent takes as a veto, and shows in
+sessgit status.`,
+		example: "sessgit hook claude-code < event.json",
+		flags:   []cli.Flag{&cli.StringFlag{Name: "late", Hidden: true, Usage: "record the events that wait in `QUEUE`"}},
+		maxArgs: anyNumber, // A wrong count must not give the status of bad usage.
+		run: func(in *invocation) error {
+			in.stdout = io.Discard
+			if err := runHook(in); err != nil {
+				return &failure{code: "failed", status: exitFailed, cause: err}
+			}
+			return nil
+		},
+	}
+}
+
+func runHook(in *invocation) error {
+	adapter, err := registry.ByName(in.arg(0))
+	if err != nil {
+		return err
+	}
+	if queue := in.flags.String("late"); queue != "" {
+		r, err := in.recorder()
+		if err != nil {
+			return err
+		}
+		return r.FinishLate(in.ctx, adapter, queue)
+	}
+	if term.IsTerminal(os.Stdin) {
+		return errors.New("this command is for the agent to run: see sessgit enable")
+	}
+	env, err := agent.SystemEnv()
+	if err != nil {
+		return err
+	}
+	hook := recorder.Hook{
+		Adapter: adapter, Env: env, Dir: ".", Open: in.openStore,
+		Detach: func(store, queue string) error {
+			return detach.Self("hook", adapter.Name(), "--store", store, "--late", queue)
+		},
+	}
+	if dir := in.flags.String("store"); dir != "" {
+		hook.StoreDir = project.RealPath(dir)
+	}
+	return hook.Run(in.ctx, in.input())
+}
+
+// recorder records agents in the store, and warns of faults in their transcripts.
+func (in *invocation) recorder() (*recorder.Recorder, error) {
+	store, err := in.store()
+	if err != nil {
+		return nil, err
+	}
+	env, _ := agent.SystemEnv() // Without a home folder no agent is found, and all else works.
+	return &recorder.Recorder{Store: store, Env: env, Report: func(p recorder.Problem) { in.warnf("%s", p) }}, nil
+}
+
+// adapters returns the agents with these names, each once.
+func (in *invocation) adapters(names ...string) ([]agent.Adapter, error) {
+	var list []agent.Adapter
+	seen := map[string]bool{}
+	for _, name := range names {
+		a, err := registry.ByName(name)
+		if err != nil {
+			return nil, &failure{code: "usage", status: exitUsage, cause: err}
+		}
+		if !seen[a.Name()] {
+			list, seen[a.Name()] = append(list, a), true
+		}
+	}
+	return list, nil
+}

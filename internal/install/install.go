@@ -1,0 +1,158 @@
+// Package install puts sessgit's hooks into agents' settings, and takes them out.
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/agent/registry"
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Global stands for the user's own settings where a project's folder is asked for.
+const Global = ""
+
+// Installer edits the settings of one user.
+type Installer struct {
+	Env     agent.Env
+	Program string // the sessgit that hooks run
+}
+
+// Hooks describes sessgit's hooks in one settings file.
+type Hooks struct {
+	Agent    string `json:"agent"`
+	Path     string `json:"path"`
+	Changed  bool   `json:"changed"`
+	Approval string `json:"approval,omitempty"` // what the user must still do
+}
+
+// System returns the installer for this process's user and program.
+func System() (Installer, error) {
+	env, err := agent.SystemEnv()
+	if err != nil {
+		return Installer{}, err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return Installer{}, err
+	}
+	// A package manager's link outlasts the version that it points at.
+	if link, err := exec.LookPath("sessgit"); err == nil && project.RealPath(link) == project.RealPath(program) {
+		program = link
+	}
+	return Installer{Env: env, Program: program}, nil
+}
+
+// Agents lists the agents that the user has.
+func (i Installer) Agents() []agent.Adapter {
+	return slices.DeleteFunc(registry.All(), func(a agent.Adapter) bool { return !a.Installed(i.Env) })
+}
+
+// Present lists the agents whose settings in dir have the hooks.
+func (i Installer) Present(dir string) []agent.Adapter {
+	return slices.DeleteFunc(registry.All(), func(a agent.Adapter) bool { return !i.has(a, dir) })
+}
+
+func (i Installer) has(a agent.Adapter, dir string) bool {
+	installed, _ := a.Hooks(i.Env, dir).Installed() // An agent runs no hook from a file that it cannot read.
+	return installed
+}
+
+// Add installs hooks in dir. One agent's bad settings do not stop the others'.
+func (i Installer) Add(adapters []agent.Adapter, dir string) (done []Hooks, err error) {
+	for _, a := range adapters {
+		h := a.Hooks(i.Env, dir)
+		changed, installErr := h.Install(i.Program)
+		if err = cmp.Or(err, installErr); installErr == nil {
+			done = append(done, Hooks{Agent: a.Name(), Path: h.Path, Changed: changed, Approval: h.Approval})
+		}
+	}
+	return done, err
+}
+
+// Remove takes every agent's hooks out of dir, and lists those that it found.
+func (i Installer) Remove(dir string) (done []Hooks, err error) {
+	for _, a := range registry.All() {
+		h := a.Hooks(i.Env, dir)
+		changed, removeErr := h.Remove()
+		if err = cmp.Or(err, removeErr); changed && removeErr == nil {
+			done = append(done, Hooks{Agent: a.Name(), Path: h.Path, Changed: true})
+		}
+	}
+	return done, err
+}
+
+// RemoveAll takes the hooks out of the user's settings and of every folder that has recorded.
+func (i Installer) RemoveAll(stores []string) ([]Hooks, error) {
+	done, err := i.Remove(Global)
+	for _, store := range stores {
+		for _, place := range project.Workspaces(layout.Store(store)) {
+			removed, removeErr := i.Remove(place.Root)
+			done, err = append(done, removed...), cmp.Or(err, removeErr)
+		}
+	}
+	return done, err
+}
+
+// Ensure makes the agents record in a folder whose files were just written. It
+// adds only the hooks that are missing, and none where the user has opted out.
+func (i Installer) Ensure(adapters []agent.Adapter, store layout.Store, root string) ([]Hooks, error) {
+	if project.OptedOut(store, root) {
+		return nil, nil
+	}
+	return i.Add(slices.DeleteFunc(slices.Clone(adapters), func(a agent.Adapter) bool {
+		// The files may have come from anyone, so no link in them is followed out of the folder.
+		outside := !agent.Within(root, project.RealPath(a.Hooks(i.Env, root).Path))
+		return outside || i.has(a, root) || i.has(a, Global)
+	}), root)
+}
+
+// Choose notes whether hooks are to record at root, creating the store if needed.
+func Choose(ctx context.Context, store layout.Store, root string, record bool) error {
+	if err := project.CheckRoot(root, string(store)); err != nil {
+		return err
+	}
+	snapshots, err := snapshot.Init(string(store))
+	if err != nil {
+		return err
+	}
+	place, err := project.Register(ctx, store, root)
+	if err == nil {
+		err = place.SetOptedOut(!record)
+	}
+	return errors.Join(err, snapshots.Close())
+}
+
+// Reaches reports whether hooks in the user's own settings would record at root:
+// it is a git repository, or has been recorded before.
+func Reaches(store layout.Store, root string) bool {
+	if project.CheckRoot(root, string(store)) != nil {
+		return false
+	}
+	for _, name := range []string{".sessgit", ".git"} {
+		if _, err := os.Lstat(filepath.Join(root, name)); err == nil {
+			return true
+		}
+	}
+	_, known := project.Lookup(store, root)
+	return known
+}
+
+// Revert takes out the hooks that [Installer.Add] has just put in dir.
+func (i Installer) Revert(added []Hooks, dir string) (err error) {
+	for _, a := range registry.All() {
+		if slices.ContainsFunc(added, func(h Hooks) bool { return h.Changed && h.Agent == a.Name() }) {
+			_, removeErr := a.Hooks(i.Env, dir).Remove()
+			err = cmp.Or(err, removeErr)
+		}
+	}
+	return err
+}
