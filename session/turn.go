@@ -25,7 +25,7 @@ type Input struct {
 	// Begin, End or Resume.
 	Detached bool
 	// Mirrored leaves out the user's message, because it will arrive with the
-	// agent's own transcript. The prompt is kept in the turn_start record.
+	// agent's own transcript. The turn_start record keeps the prompt, and ID as its own.
 	Mirrored bool
 }
 
@@ -127,7 +127,7 @@ func (tx *Tx) Begin(ctx context.Context, in Input) error {
 func (in Input) entries(detached bool) []journal.Entry {
 	start := journal.Entry{Type: journal.TypeTurnStart, Detached: detached, At: time.Now().UTC()}
 	if in.Mirrored {
-		start.Prompt = in.Prompt
+		start.ID, start.Prompt = in.ID, in.Prompt
 		return []journal.Entry{start}
 	}
 	return []journal.Entry{start, journal.NewMessage(journal.Message{Role: journal.User, Text: in.Prompt, Parts: in.Parts, InputID: in.ID, Hidden: in.Hidden})}

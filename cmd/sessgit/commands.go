@@ -10,7 +10,11 @@ type group struct {
 func commandGroups() []group {
 	return []group{
 		{"Record your agent", []command{
-			// enable, disable, hook, import, acp
+			enableCommand(),
+			disableCommand(),
+			importCommand(),
+			hookCommand(),
+			// acp
 		}},
 		{"Record by hand or from a script", []command{
 			startCommand(),
@@ -28,7 +32,8 @@ func commandGroups() []group {
 			// blame, search, stats, bisect, serve, events
 		}},
 		{"Share", []command{
-			// export, push, pull
+			exportCommand(),
+			// push, pull
 		}},
 		{"Look after the store", []command{
 			pathCommand(),
