@@ -107,6 +107,8 @@ type Meta struct {
 	Harness          *string `json:"harness,omitempty"`
 	CacheID          *string `json:"cache_id,omitempty"`
 	Stopped          *bool   `json:"stopped,omitempty"`
+	// Usage replaces the session's own total, which a usage record can only raise.
+	Usage *Usage `json:"usage,omitempty"`
 }
 
 // Entry is one record of a journal, and one line of its JSONL. Each field's
@@ -198,7 +200,7 @@ func (e Entry) Clone() Entry {
 			Title: clonePointer(m.Title), SummaryMessageID: clonePointer(m.SummaryMessageID),
 			ProtocolState: clonePointer(m.ProtocolState), Cwd: clonePointer(m.Cwd),
 			Harness: clonePointer(m.Harness), CacheID: clonePointer(m.CacheID),
-			Stopped: clonePointer(m.Stopped),
+			Stopped: clonePointer(m.Stopped), Usage: clonePointer(m.Usage),
 		}
 	}
 	e.ActiveToolNames = slices.Clone(e.ActiveToolNames)

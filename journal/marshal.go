@@ -201,5 +201,6 @@ func (w *encoder) meta(m *Meta, extra fields) {
 		if m.Stopped != nil {
 			w.flag("stopped", *m.Stopped)
 		}
+		w.usage(m.Usage, nil, false)
 	})
 }

@@ -243,6 +243,8 @@ func (d *decoder) meta(m *Meta, extra *fields) bool {
 			fits = readPointer(&m.CacheID, d.text)
 		case "stopped":
 			fits = readPointer(&m.Stopped, d.flag)
+		case "usage":
+			fits = readPointer(&m.Usage, func(u *Usage) bool { return d.usage(u, new(fields), false) })
 		default:
 			d.keep(extra, name)
 		}

@@ -39,6 +39,9 @@ func (e *Entry) fault() string {
 	if fault := e.Usage.fault(); fault != "" {
 		return fault
 	}
+	if e.Meta != nil && e.Meta.Usage.fault() != "" {
+		return "meta." + e.Meta.Usage.fault()
+	}
 	if fault := e.Message.fault(); fault != "" {
 		return "message." + fault
 	}

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"math"
 	"strings"
 
 	"github.com/sessgit/sessgit/journal"
@@ -18,31 +17,12 @@ type Update struct {
 
 // Update changes the session's metadata.
 func (s *Session) Update(ctx context.Context, u Update) error {
-	return s.write(ctx, access{}, func(tx *Tx) error {
-		if u.Title != nil || u.SummaryMessageID != nil {
-			if err := tx.addMeta(journal.Meta{Title: u.Title, SummaryMessageID: u.SummaryMessageID}); err != nil {
-				return err
-			}
-		}
-		if u.Usage == nil {
-			return nil
-		}
-		return tx.addUsage(u.Usage.Sub(tx.state().Usage))
-	})
-}
-
-func (tx *Tx) addUsage(delta journal.Usage) error {
-	if math.Abs(delta.Cost) < costTolerance {
-		delta.Cost = 0
-	}
-	if delta.IsZero() {
+	if u == (Update{}) {
 		return nil
 	}
-	return tx.add(journal.Entry{Type: journal.TypeUsage, Usage: &delta})
+	_, err := s.Append(ctx, journal.Entry{Type: journal.TypeMeta, Meta: &journal.Meta{Title: u.Title, SummaryMessageID: u.SummaryMessageID, Usage: u.Usage}})
+	return err
 }
-
-// costTolerance is below any price, and above the error of summing prices as floats.
-const costTolerance = 1e-9
 
 // SuggestTitle sets a generated title, shortened to one line, if the session has
 // only a placeholder such as "New Chat".

@@ -169,8 +169,17 @@ func (s *saver) saveUsage(total journal.Usage) error {
 	if min(delta.Input, delta.Output, delta.CacheRead, delta.CacheWrite, delta.Reasoning) < 0 || delta.Cost < -costTolerance {
 		return problem.New(ErrInvalid, "usage would fall from %+v to %+v: give the session's total, its messages' usage included", stored, total)
 	}
-	return s.tx.addUsage(delta)
+	if delta.Cost < costTolerance {
+		delta.Cost = 0
+	}
+	if delta.IsZero() {
+		return nil
+	}
+	return s.add(journal.Entry{Type: journal.TypeUsage, Usage: &delta})
 }
+
+// costTolerance is below any price, and above the error of summing prices as floats.
+const costTolerance = 1e-9
 
 // sameMessage compares messages as they are stored.
 func sameMessage(a, b journal.Message) bool {

@@ -246,9 +246,10 @@ func (s *State) applyMeta(m journal.Meta) {
 	set(&s.Harness, m.Harness)
 	set(&s.CacheID, m.CacheID)
 	set(&s.Stopped, m.Stopped)
+	set(&s.Usage, m.Usage)
 }
 
-func set[T string | bool](field, value *T) {
+func set[T string | bool | journal.Usage](field, value *T) {
 	if value != nil {
 		*field = *value
 	}
