@@ -1,0 +1,2 @@
+// Package examples holds programs that are built on the sessgit library.
+package examples
