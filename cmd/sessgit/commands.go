@@ -29,7 +29,8 @@ func commandGroups() []group {
 			// restore, undo, resume, fork, revert, try, compare, apply
 		}},
 		{"Audit", []command{
-			// blame, search, stats, bisect, serve, events
+			// blame, search, stats, bisect, serve
+			eventsCommand(),
 		}},
 		{"Share", []command{
 			exportCommand(),

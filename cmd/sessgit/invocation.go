@@ -105,11 +105,11 @@ func (in *invocation) projectStore() (string, error) {
 // openStore opens any store with the command line's options. It is closed at exit.
 func (in *invocation) openStore(dir string) (*session.Store, error) {
 	dir = project.RealPath(dir)
-	store, err := session.Open(dir,
+	store, err := session.Open(dir, append(in.luaHooks(dir),
 		session.WithEnv(os.Getenv),
 		session.WithLogger(in.logger()),
 		session.WithProgress(in.progress.Update),
-		session.WithUpkeep(func() { in.startUpkeep(dir) }))
+		session.WithUpkeep(func() { in.startUpkeep(dir) }))...)
 	if err == nil {
 		in.opened = append(in.opened, store)
 	}
