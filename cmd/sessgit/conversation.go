@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// margin sets a snapshot's content off from its heading.
+const margin = "    "
+
+// resultLines is how much of a tool's result is shown without --full.
+const resultLines = 4
+
+// printHeading prints the line that introduces a snapshot.
+func (o *output) printHeading(snap snapshot.Snapshot) {
+	name := snap.Commit.Short()
+	if rev := revOf(snap); rev != name {
+		name = o.style.Bold(rev) + " " + o.style.Yellow(name)
+	} else {
+		name = o.style.Yellow(name)
+	}
+	what, details := o.style.Cyan(term.Line(string(snap.Kind), 0)), ago(snap.At)
+	if turn := snap.Session.Turn; endsTurn(snap) {
+		what, details = o.statusText(turn.Status), joined(details, turn.Model, usageText(turn.Usage))
+	}
+	if snap.Name != "" {
+		what += " " + o.style.Bold(term.Line(snap.Name, 0))
+	}
+	if snap.Shared {
+		details = joined(details, "folder shared with another session")
+	}
+	if snap.Late {
+		details = joined(details, "files read late")
+	}
+	o.printf("%s %s %s\n", name, what, o.style.Dim(term.Line(details, 0)))
+}
+
+func (o *output) printPrompt(text string, limit int) {
+	o.printBlock("  "+o.style.Cyan("> "), text, limit, o.style.Bold)
+}
+
+func (o *output) printFailure(turn snapshot.Turn) {
+	o.printBlock("  "+o.style.Red("! "), turn.Error, 0, o.style.Red)
+}
+
+func (o *output) printCall(call journal.ToolCall) {
+	name := term.Line(call.Name, 40)
+	line := fmt.Sprintf("  %s %s %s", o.style.Dim("•"), o.style.Cyan(name), o.style.Dim(o.fit(gist(call), term.Width(name)+5)))
+	o.printf("%s\n", strings.TrimRight(line, " "))
+}
+
+// gist picks the argument that tells most about a tool call.
+func gist(call journal.ToolCall) string {
+	for _, key := range []string{"command", "cmd", "file_path", "pattern", "path", "query", "url", "description"} {
+		if value := gjson.Get(call.Arguments, key); value.Exists() {
+			return value.String()
+		}
+	}
+	return strings.TrimPrefix(call.Arguments, "{}")
+}
+
+// printMessage prints one message. Unless full, tool calls and results are cut
+// short, and the model's thinking is left out.
+func (o *output) printMessage(m journal.Message, full bool) {
+	switch m.Role {
+	case journal.User:
+		o.printPrompt(m.Text, 0)
+	case journal.Assistant:
+		if full {
+			o.printBlock(margin, m.ThinkingText, 0, o.style.Dim)
+		}
+		o.printBlock(margin, m.Text, 0, plain)
+	case journal.ToolResult:
+		o.printResult(m, full)
+	default:
+		o.printf("  %s\n", o.style.Yellow("["+term.Line(string(m.Role), 0)+"]"))
+		o.printBlock(margin, m.Text, 0, o.style.Dim)
+	}
+	for _, part := range m.Parts {
+		o.printf("%s%s\n", margin, o.style.Dim("["+term.Line(cmp.Or(part.MediaType, part.Type), 0)+"]"))
+	}
+	for _, call := range m.ToolCalls {
+		o.printCall(call)
+		if full {
+			o.printBlock(margin, call.Arguments, 0, o.style.Dim)
+		}
+	}
+}
+
+func (o *output) printResult(m journal.Message, full bool) {
+	limit, paint := resultLines, o.style.Dim
+	if full {
+		limit = 0
+	}
+	if m.IsError {
+		paint = o.style.Red
+	}
+	o.printBlock(margin+o.style.Dim("│ "), m.Text, limit, paint)
+}
+
+// turnMessages returns the messages of a snapshot's turn that people are shown.
+func turnMessages(snapshots *snapshot.Store, snap snapshot.Snapshot) ([]journal.Message, error) {
+	messages := []journal.Message{}
+	for e, err := range snapshots.TurnEntries(snap) {
+		if err != nil {
+			return nil, err
+		}
+		if e.Message != nil && !e.Message.Hidden {
+			messages = append(messages, *e.Message)
+		}
+	}
+	return messages, nil
+}

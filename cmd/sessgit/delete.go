@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+func deleteCommand() command {
+	return command{
+		name:    "delete",
+		usage:   "SESSION",
+		summary: "Delete a session's history for good",
+		details: `No file of the workspace changes, and the session's forks stay whole. The disk
+space returns at the next sessgit gc.`,
+		example: "sessgit delete 3f2a91c0 --yes",
+		flags: []cli.Flag{
+			yesFlag(),
+			&cli.BoolFlag{Name: "children", Usage: "also delete its child sessions"},
+			forceFlag("delete it although a turn is running"),
+		},
+		minArgs: 1,
+		maxArgs: 1,
+		run:     runDelete,
+	}
+}
+
+func runDelete(in *invocation) error {
+	id, err := in.findSession(in.args[0])
+	if err != nil {
+		return err
+	}
+	what := "session " + snapshot.ShortID(id)
+	// A session that cannot be read can still be deleted.
+	if s, err := in.get(id); err == nil {
+		info, _ := s.Info(in.ctx)
+		if info.Running && !in.flags.Bool("force") {
+			return problem.New(session.ErrTurnInFlight, "turn %d of %s is still running: wait for it, or add --force", info.Turns, what)
+		}
+		what += fmt.Sprintf(" (%q, %s)", titleOf(info), counted(info.Turns, "turn"))
+	}
+	if err := in.confirm("Delete " + what + " for good?"); err != nil {
+		return fmt.Errorf("%s is not deleted: %w", what, err)
+	}
+	store, err := in.store()
+	if err != nil {
+		return err
+	}
+	if err := store.Delete(in.ctx, id, session.DeleteOptions{Children: in.flags.Bool("children")}); err != nil {
+		return err
+	}
+	if in.json {
+		return in.printJSON(struct {
+			ID      string `json:"id"`
+			Deleted bool   `json:"deleted"`
+		}{id, true})
+	}
+	in.notef("Deleted %s.", what)
+	return nil
+}

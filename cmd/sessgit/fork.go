@@ -1,0 +1,107 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+func forkCommand() command {
+	return command{
+		name:    "fork",
+		usage:   "[REV]",
+		summary: "Start a new session from any point of another, and print its id",
+		details: `Without REV it forks where resume would go on. The source never changes. Without
+--to, no file changes either, nor the current session.`,
+		example: "sessgit fork @2 --to ../other",
+		flags: []cli.Flag{
+			toFlag(),
+			&cli.StringFlag{Name: "through", Usage: "cut after all that the input with this `ID` led to"},
+			&cli.StringFlag{Name: "title", Usage: "call it `TEXT`"},
+			&cli.StringFlag{Name: "id", Usage: "give it this `ID` (default: a random one)"},
+		},
+		maxArgs: 1,
+		run:     runFork,
+	}
+}
+
+func toFlag() cli.Flag {
+	return &cli.StringFlag{Name: "to", Usage: "put the files in `DIR`: a new or empty folder, or a clean git checkout"}
+}
+
+// checkNotEmpty refuses flags that were given no text, as an unset shell variable
+// leaves them: going on as if they were absent would do something else.
+func (in *invocation) checkNotEmpty(names ...string) error {
+	for _, name := range names {
+		if in.flags.IsSet(name) && in.flags.String(name) == "" {
+			return in.usageError("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
+type forkJSON struct {
+	sessionJSON
+	Error *errorJSON `json:"error,omitempty"` // the fork exists, but lacks some files
+}
+
+func runFork(in *invocation) error {
+	if err := in.checkNotEmpty("to", "through"); err != nil {
+		return err
+	}
+	snapshots, rev, err := in.resolvePoint(in.arg(0))
+	if err != nil {
+		return err
+	}
+	options := session.ForkOptions{
+		ID: in.flags.String("id"), Title: in.flags.String("title"), Through: in.flags.String("through"), Workspace: in.flags.String("to"),
+	}
+	if options.Through == "" {
+		options.At = rev.Snapshot
+	} else if !rev.Whole {
+		return in.usageError("%s and --through both name a point to fork at", in.arg(0))
+	}
+	source, err := in.get(rev.Session)
+	if err != nil {
+		return err
+	}
+	forked, forkErr := source.Fork(in.ctx, options)
+	if forked == nil {
+		return forkErr
+	}
+	if err := in.printFork(snapshots, forked, forkErr); err != nil {
+		return err
+	}
+	return forkErr
+}
+
+func (in *invocation) printFork(snapshots *snapshot.Store, forked *session.Session, forkErr error) error {
+	described, err := in.describeSession(forked)
+	if err != nil {
+		return err
+	}
+	if in.json {
+		return in.printJSON(forkJSON{described, describeError(forkErr)})
+	}
+	if err := in.printSession(forked); err != nil || forkErr != nil {
+		return err
+	}
+	tip, err := snapshots.Tip(forked.ID())
+	if err != nil {
+		return err
+	}
+	first, err := snapshots.At(tip, min(tip.Number, described.Lineage.Number+1))
+	switch {
+	case err != nil:
+		return err
+	case described.Workspace == "":
+		in.notef("%s. Go on with: %s", first.Summary(), term.Quote("sessgit", "resume", snapshot.ShortID(forked.ID())))
+	case first.Files.IsZero():
+		in.notef("%s, in %s. No files were recorded at that point.", first.Summary(), described.Workspace)
+	default:
+		in.notef("%s, with its files in %s.", first.Summary(), described.Workspace)
+	}
+	return nil
+}

@@ -1,0 +1,232 @@
+package main
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// How much of a turn the log shows.
+const (
+	logLines = 6 // of its prompt, and of its reply
+	logCalls = 5
+	logFiles = 8
+)
+
+func logCommand() command {
+	return command{
+		name:    "log",
+		usage:   "[REV]",
+		summary: "Show a session's turns, newest first",
+		details: `Each turn comes with its prompt, tool calls, reply, changed files and tokens.
+--json lists every commit, like --all, with whole prompts and replies.`,
+		example: "sessgit log --limit 5\nsessgit log --oneline --since yesterday",
+		flags: []cli.Flag{
+			limitFlag(),
+			sinceFlag(),
+			&cli.BoolFlag{Name: "oneline", Usage: "give each one line"},
+			&cli.BoolFlag{Name: "all", Usage: "also list steps and other commits that are folded into a turn"},
+		},
+		maxArgs: 1,
+		run:     runLog,
+	}
+}
+
+// logItem is a commit of the log. If it ends a turn, whole is that turn with the
+// lines that came late; otherwise it is the commit again.
+type logItem struct{ commit, whole snapshot.Snapshot }
+
+func runLog(in *invocation) error {
+	w, err := in.window()
+	if err != nil {
+		return err
+	}
+	snapshots, rev, err := in.resolve(in.arg(0))
+	if err != nil {
+		return err
+	}
+	items := in.logItems(snapshots, rev.Snapshot, w)
+	in.page()
+	if in.json {
+		return in.printLogJSON(snapshots, items)
+	}
+	if rev.Whole {
+		if err := in.printOpenTurn(snapshots, rev.Session); err != nil {
+			return err
+		}
+	}
+	for item, err := range items {
+		if err == nil {
+			err = in.printLogItem(snapshots, item)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// logItems reads no further back than the window reaches.
+func (in *invocation) logItems(snapshots *snapshot.Store, from snapshot.Snapshot, w window) iter.Seq2[logItem, error] {
+	all := in.json || in.flags.Bool("all")
+	return func(yield func(logItem, error) bool) {
+		var late snapshot.Snapshot // the newest supplement of the turn being passed
+		shown := 0
+		for snap, err := range snapshots.History(from) {
+			item := logItem{snap, snap}
+			switch {
+			case err != nil:
+			case snap.At.Before(w.since) || in.failed != nil:
+				return
+			case snap.Kind == snapshot.Supplement && late.Turn() != snap.Turn():
+				late = snap
+			case snap.Kind == snapshot.Delta && late.Turn() == snap.Turn():
+				item.whole, err = snapshots.AfterTurn(late, snap.Turn())
+			}
+			if err == nil && !all && folded(snap) {
+				continue
+			}
+			if shown++; !yield(item, err) || err != nil || w.full(shown) {
+				return
+			}
+		}
+	}
+}
+
+func folded(snap snapshot.Snapshot) bool {
+	return snap.Kind == snapshot.Step || snap.Kind == snapshot.Supplement || snap.Kind == snapshot.Meta
+}
+
+func (in *invocation) printLogJSON(snapshots *snapshot.Store, items iter.Seq2[logItem, error]) error {
+	list := []snapshotJSON{}
+	for item, err := range items {
+		if err != nil {
+			return err
+		}
+		item.commit.Session.Turn = item.whole.Session.Turn
+		described, err := describeSnapshot(snapshots, item.commit)
+		if err == nil && item.whole.Commit != item.commit.Commit {
+			described.Prompt, described.Reply, err = snapshots.TurnText(item.whole)
+		}
+		if err != nil {
+			return err
+		}
+		list = append(list, described)
+	}
+	return in.printJSON(list)
+}
+
+// printOpenTurn shows the turn that has begun and has no commit of its own yet.
+func (in *invocation) printOpenTurn(snapshots *snapshot.Store, id string) error {
+	branch, err := snapshots.Load(id)
+	turn := branch.State.Turn
+	if err != nil || !turn.Running() && !branch.Ended() {
+		return err
+	}
+	s, err := in.get(id)
+	if err != nil {
+		return err
+	}
+	info, err := s.Info(in.ctx)
+	if err != nil {
+		return err
+	}
+	name, state := fmt.Sprintf("@%d", turn.Number), in.stateOf(info)
+	if in.flags.Bool("oneline") {
+		in.printf("%s %-10s %s %s\n", in.style.Bold(fmt.Sprintf("%-5s", name)), "", state, in.fit(turn.Prompt, 30))
+		return nil
+	}
+	details := joined("began "+ago(turn.StartedAt), counted(turn.ToolCalls, "tool call"), counted(turn.Steps, "step"))
+	in.printf("%s %s %s\n", in.style.Bold(name), state, in.style.Dim(details))
+	in.printPrompt(turn.Prompt, logLines)
+	in.printf("\n")
+	return nil
+}
+
+func (in *invocation) printLogItem(snapshots *snapshot.Store, item logItem) error {
+	snap := item.whole
+	shown := item.commit
+	shown.Session.Turn = snap.Session.Turn
+	if in.flags.Bool("oneline") {
+		in.printLogLine(shown)
+		return nil
+	}
+	in.printHeading(shown)
+	if shown.Kind != snapshot.Delta {
+		in.printf("%s%s\n", margin, in.fit(shown.Summary(), len(margin)))
+	} else if err := in.printTurnBrief(snapshots, snap); err != nil {
+		return err
+	}
+	// The baseline adds every file, and a supplement's are its turn's.
+	if !shown.Parent.IsZero() && shown.Kind != snapshot.Supplement {
+		c, err := changeOf(snapshots, snap)
+		if err == nil {
+			err = in.printFiles("  ", c, logFiles)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	in.printf("\n")
+	return nil
+}
+
+func (in *invocation) printLogLine(snap snapshot.Snapshot) {
+	rev, note := revOf(snap), ""
+	if rev == snap.Commit.Short() {
+		rev = ""
+	}
+	if status := snap.Status(); status != "" && !snap.Complete {
+		note = in.statusText(status) + " "
+	} else if !endsTurn(snap) {
+		note = in.style.Cyan(term.Line(string(snap.Kind), 0)) + " "
+	}
+	start := fmt.Sprintf("%s %s %s", in.style.Bold(fmt.Sprintf("%-5s", rev)), in.style.Yellow(snap.Commit.Short()), note)
+	in.printf("%s%s\n", start, in.fit(snap.Summary(), term.Width(start)))
+}
+
+func (in *invocation) printTurnBrief(snapshots *snapshot.Store, snap snapshot.Snapshot) error {
+	turn := snap.Session.Turn
+	prompt, reply, err := snapshots.TurnText(snap)
+	if err != nil {
+		return err
+	}
+	in.printPrompt(prompt, logLines)
+	if err := in.printFirstCalls(snapshots, snap); err != nil {
+		return err
+	}
+	in.printBlock(margin, reply, logLines, plain)
+	in.printFailure(turn)
+	return nil
+}
+
+// printFirstCalls reads the turn's journal only as far as the calls that it shows.
+func (in *invocation) printFirstCalls(snapshots *snapshot.Store, snap snapshot.Snapshot) error {
+	total, shown := snap.Session.Turn.ToolCalls, 0
+	if total == 0 {
+		return nil
+	}
+	for e, err := range snapshots.TurnEntries(snap) {
+		if err != nil {
+			return err
+		}
+		if e.Message == nil {
+			continue
+		}
+		for _, call := range e.Message.ToolCalls[:min(len(e.Message.ToolCalls), logCalls-shown)] {
+			in.printCall(call)
+			shown++
+		}
+		if shown >= min(total, logCalls) {
+			break
+		}
+	}
+	if total > shown {
+		in.printf("  %s\n", in.style.Dim("• … "+counted(total-shown, "more tool call")))
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/session"
+)
+
+func restoreCommand() command {
+	return command{
+		name:    "restore",
+		usage:   "[REV [PATH...]]",
+		summary: "Go back to an earlier point, files and conversation together",
+		details: `Without REV it changes nothing: it lists recent points, what each deleted, and the
+command that brings that back. With PATH, only those files and folders go back.
+
+The present state is saved first, and sessgit undo returns to it. A file whose bytes
+are in no snapshot is never deleted or overwritten.`,
+		example: "sessgit restore\nsessgit restore @2\nsessgit restore '@3^' src/main.go",
+		flags: []cli.Flag{
+			&cli.BoolFlag{Name: "files-only", Usage: "leave the conversation as it is"},
+			&cli.BoolFlag{Name: "chat-only", Usage: "leave the files as they are"},
+			dryRunFlag(),
+			forceFlag("go on although a turn is running, or another session's work is undone"),
+			&cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Base: 10, Value: recentPoints, Usage: "without REV, list `N` points; 0 lists all"},
+			sinceFlag(),
+		},
+		maxArgs: anyNumber,
+		dashes:  dashesSplit,
+		run:     runRestore,
+	}
+}
+
+func runRestore(in *invocation) error {
+	if len(in.args) == 0 && len(in.rest) == 0 {
+		return listPoints(in)
+	}
+	options, err := in.restoreOptions()
+	if err != nil {
+		return err
+	}
+	_, rev, err := in.resolve(in.args[0])
+	if err != nil {
+		return err
+	}
+	// With -s, REV may be another session's, to take files from.
+	s, err := in.get(rev.Session)
+	if in.flags.String("session") != "" {
+		s, err = in.session()
+	}
+	if err != nil {
+		return err
+	}
+	if err := in.checkChange(s, in.args[0]); err != nil {
+		return err
+	}
+	result, err := s.Restore(in.ctx, rev.Snapshot, options)
+	return in.reportRestore(s, result, "Restored "+revOf(rev.Snapshot), err)
+}
+
+func (in *invocation) restoreOptions() (o session.RestoreOptions, err error) {
+	if in.arg(0) == "" {
+		return o, in.usageError("the REV to restore is missing")
+	}
+	typed := slices.Concat(in.args[1:], in.rest)
+	o = session.RestoreOptions{
+		FilesOnly: in.flags.Bool("files-only") || len(typed) > 0, ChatOnly: in.flags.Bool("chat-only"),
+		DryRun: in.flags.Bool("dry-run"), Force: in.flags.Bool("force"),
+	}
+	if o.FilesOnly && o.ChatOnly {
+		return o, in.usageError("--chat-only goes with neither --files-only nor a PATH")
+	}
+	o.Paths, err = in.pathFilter(typed)
+	return o, err
+}

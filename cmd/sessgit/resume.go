@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+func resumeCommand() command {
+	return command{
+		name:    "resume",
+		usage:   "[REV]",
+		summary: "Put a session's files and conversation in place, to go on with it",
+		details: `Without a turn in REV, it goes to the last completed turn, or to a later snapshot
+that you made yourself. What an unfinished turn left is saved, then rolled back,
+and missing files are put back. Any other change makes it stop and name the files.`,
+		example: "sessgit resume\nsessgit resume 3f2a91c0 --to ../again",
+		flags:   []cli.Flag{toFlag(), forceFlag("save other changes in the workspace, and go on")},
+		maxArgs: 1,
+		run:     runResume,
+	}
+}
+
+type resumeJSON struct {
+	sessionJSON
+	Restored restoredJSON `json:"restored"`
+	Error    *errorJSON   `json:"error,omitempty"` // some files were kept
+}
+
+func runResume(in *invocation) error {
+	if err := in.checkNotEmpty("to"); err != nil {
+		return err
+	}
+	_, rev, err := in.resolvePoint(in.arg(0))
+	if err != nil {
+		return err
+	}
+	s, err := in.get(rev.Session)
+	if err != nil {
+		return err
+	}
+	options := session.ResumeOptions{At: rev.Snapshot, Workspace: in.flags.String("to"), Force: in.flags.Bool("force")}
+	if options.Workspace == "" {
+		err = in.checkChange(s, in.arg(0))
+	}
+	if err == nil && options.Workspace == "" && s.Workspace() == "" {
+		options.InPlace = true
+		options.Workspace, err = in.mayAdopt(s)
+	}
+	if err != nil {
+		return err
+	}
+	result, resumeErr := s.Resume(in.ctx, options)
+	if result.Status == "" {
+		return resumeErr
+	}
+	if err := in.printResumed(s, result, resumeErr); err != nil {
+		return err
+	}
+	return resumeErr
+}
+
+func (in *invocation) printResumed(s *session.Session, result session.Restored, resumeErr error) error {
+	described, err := in.describeSession(s)
+	if err != nil {
+		return err
+	}
+	in.warnAbout(s, result)
+	if in.json {
+		return in.printJSON(resumeJSON{described, describeRestored(result, false), describeError(resumeErr)})
+	}
+	in.printRestored(result, term.Line(fmt.Sprintf("Resumed session %s at %s in %s", snapshot.ShortID(s.ID()), revOf(result.Target), described.Workspace), 0))
+	return nil
+}

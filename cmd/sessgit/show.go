@@ -1,0 +1,197 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+func showCommand() command {
+	return command{
+		name:    "show",
+		usage:   "[REV[:PATH]]",
+		summary: "Show one turn in full, or a file as it was",
+		details: `A turn comes with its conversation, its steps and its patch. REV:PATH prints a
+file, byte for byte when piped, or lists a folder. PATH starts where you stand or,
+failing that, at the workspace's root.`,
+		example: "sessgit show @3\nsessgit show @2:src/main.go > main.go.old",
+		flags:   []cli.Flag{statFlag(), fullFlag()},
+		maxArgs: 1,
+		run:     runShow,
+	}
+}
+
+func fullFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "full", Usage: "show tool calls, their results and the model's thinking whole"}
+}
+
+func runShow(in *invocation) error {
+	spec := in.arg(0)
+	snapshots, rev, err := in.resolve(spec)
+	// A session's id may hold a colon too, so each is tried in turn.
+	for i := 0; i < len(spec) && (errors.Is(err, session.ErrNotFound) || errors.Is(err, session.ErrInvalid)); i++ {
+		if spec[i] != ':' {
+			continue
+		}
+		if snapshots, rev, err = in.resolve(spec[:i]); err == nil {
+			return in.showPath(snapshots, rev.Snapshot, spec[i+1:])
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return in.showSnapshot(snapshots, rev.Snapshot)
+}
+
+// shown is all that show says about a snapshot.
+type shown struct {
+	snap     snapshot.Snapshot
+	messages []journal.Message
+	steps    []snapshot.Snapshot
+	change   comparison
+}
+
+type shownJSON struct {
+	snapshotJSON
+	diffJSON
+	Messages []journal.Message `json:"messages"`
+	Steps    []string          `json:"steps"` // their commit ids, oldest first
+}
+
+func (in *invocation) showSnapshot(snapshots *snapshot.Store, snap snapshot.Snapshot) (err error) {
+	s := shown{snap: snap}
+	if s.change, err = changeOf(snapshots, snap); err != nil {
+		return err
+	}
+	if snap.InTurn() {
+		if s.messages, err = turnMessages(snapshots, snap); err != nil {
+			return err
+		}
+		if s.steps, err = stepsOf(snapshots, snap); err != nil {
+			return err
+		}
+	}
+	in.page()
+	if in.json {
+		return in.printShownJSON(snapshots, s)
+	}
+	return in.printShown(snapshots, s)
+}
+
+// stepsOf returns the steps of the turn that snap ends, oldest first.
+func stepsOf(snapshots *snapshot.Store, snap snapshot.Snapshot) ([]snapshot.Snapshot, error) {
+	var steps []snapshot.Snapshot
+	for older, err := range snapshots.History(snap) {
+		if err != nil {
+			return nil, err
+		}
+		if !endsTurn(snap) || older.Turn() != snap.Turn() {
+			break
+		}
+		if older.Kind == snapshot.Step {
+			steps = append(steps, older)
+		}
+	}
+	slices.Reverse(steps)
+	return steps, nil
+}
+
+func (in *invocation) printShownJSON(snapshots *snapshot.Store, s shown) (err error) {
+	document := shownJSON{Messages: orEmpty(s.messages), Steps: []string{}}
+	for _, step := range s.steps {
+		document.Steps = append(document.Steps, step.Commit.String())
+	}
+	if document.snapshotJSON, err = describeSnapshot(snapshots, s.snap); err != nil {
+		return err
+	}
+	if document.diffJSON, err = in.describeDiff(s.change); err != nil {
+		return err
+	}
+	return in.printJSON(document)
+}
+
+func (in *invocation) printShown(snapshots *snapshot.Store, s shown) error {
+	state := s.snap.Session
+	in.printHeading(s.snap)
+	in.printf("%s\n\n", in.style.Dim(in.fit(joined("session "+snapshot.ShortID(state.ID), state.Harness,
+		s.snap.At.Local().Format("2006-01-02 15:04:05 MST"), state.Title), 0)))
+	if err := in.printConversation(snapshots, s); err != nil {
+		return err
+	}
+	if err := in.printSteps(snapshots, s.steps); err != nil {
+		return err
+	}
+	if err := in.printSkipped(snapshots, s.snap); err != nil {
+		return err
+	}
+	if s.change.from.Tree == s.change.to.Tree {
+		return nil
+	}
+	in.printf("\n")
+	// The baseline's patch is the whole project: sessgit diff @0 prints it.
+	if err := in.printFiles("  ", s.change, 0); err != nil || in.flags.Bool("stat") || s.snap.Parent.IsZero() {
+		return err
+	}
+	in.printf("\n")
+	return in.printPatch(s.change)
+}
+
+func (in *invocation) printConversation(snapshots *snapshot.Store, s shown) error {
+	if !s.snap.InTurn() {
+		in.printBlock(margin, cmp.Or(s.snap.Description, s.snap.Summary()), 0, plain)
+		return nil
+	}
+	// An agent's transcript may not have reached the prompt yet.
+	if !slices.ContainsFunc(s.messages, func(m journal.Message) bool { return m.Role == journal.User }) {
+		prompt, _, err := snapshots.TurnText(s.snap)
+		if err != nil {
+			return err
+		}
+		in.printPrompt(prompt, 0)
+	}
+	for _, m := range s.messages {
+		in.printMessage(m, in.flags.Bool("full"))
+	}
+	in.printFailure(s.snap.Session.Turn)
+	return nil
+}
+
+func (in *invocation) printSteps(snapshots *snapshot.Store, steps []snapshot.Snapshot) error {
+	table := term.Table{MaxWidth: in.columns()}
+	for _, step := range steps {
+		c, err := changeOf(snapshots, step)
+		if err != nil {
+			return err
+		}
+		changed, _, err := in.changedPaths(c)
+		if err != nil {
+			return err
+		}
+		table.Row("  "+in.style.Bold(revOf(step)), in.style.Yellow(step.Commit.Short()), term.Line(step.Description, 40), named(changed))
+	}
+	if len(steps) > 0 {
+		in.printf("\n")
+	}
+	in.printTable(&table)
+	return nil
+}
+
+func (in *invocation) printSkipped(snapshots *snapshot.Store, snap snapshot.Snapshot) error {
+	skipped, err := skippedIn(snapshots, snap)
+	var names []string
+	for _, path := range skipped {
+		names = append(names, path.Path+" ("+path.Reason+")")
+	}
+	if len(names) > 0 {
+		in.printf("\n  %s\n", in.style.Dim("Not recorded: "+named(names)))
+	}
+	return err
+}
+

@@ -1,0 +1,211 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// maxSkippedShown is how many left-out paths status lists; --json has all.
+const maxSkippedShown = 20
+
+func statusCommand() command {
+	return command{
+		name:    "status",
+		summary: "Show the current session, the store, and what is not protected",
+		details: "It reads no file of the workspace: sessgit diff shows what is not recorded yet.",
+		example: "sessgit status",
+		run:     runStatus,
+	}
+}
+
+type statusJSON struct {
+	Workspace string `json:"workspace"`
+	Store     string `json:"store"`
+	StoreSize int64  `json:"store_size"` // of its history, in bytes; 0 until it exists
+	// Session and Tip are null where there is no current session.
+	Session *sessionJSON  `json:"session"`
+	Tip     *snapshotJSON `json:"tip"`
+	// Running is the prompt of the turn that is running, if one is.
+	Running     *runningJSON        `json:"running"`
+	Others      []session.Info      `json:"other_active_sessions"`
+	Skipped     []workspace.Skipped `json:"skipped"`
+	Interrupted *cutOffJSON         `json:"interrupted_restore"`
+
+	tip snapshot.Snapshot
+}
+
+type runningJSON struct {
+	Turn      int    `json:"turn"`
+	Prompt    string `json:"prompt"`
+	ToolCalls int    `json:"tool_calls"`
+	Detached  bool   `json:"detached"`
+	started   string
+}
+
+// cutOffJSON is a restore that stopped partway, with the commands that end it either way.
+type cutOffJSON struct {
+	Op     string `json:"op"`
+	Finish string `json:"finish"`
+	Undo   string `json:"undo"`
+}
+
+func runStatus(in *invocation) error {
+	status, err := in.status()
+	if err != nil {
+		return err
+	}
+	if in.json {
+		return in.printJSON(status)
+	}
+	in.printStatus(status)
+	return nil
+}
+
+func (in *invocation) status() (status statusJSON, err error) {
+	id, err := in.sessionID()
+	if err != nil {
+		return status, err
+	}
+	store, err := in.store()
+	if err != nil {
+		return status, err
+	}
+	status = statusJSON{Store: store.Dir(), Others: orEmpty(in.othersActive(id)), Skipped: []workspace.Skipped{}}
+	status.StoreSize = sizeOf(filepath.Join(store.Dir(), "objects"))
+	if status.Workspace, err = in.root(); err != nil || id == "" {
+		return status, err
+	}
+	if err := in.addSession(&status, id); !errors.Is(err, session.ErrNotFound) {
+		return status, err
+	}
+	return status, nil // It was deleted meanwhile.
+}
+
+func (in *invocation) addSession(status *statusJSON, id string) error {
+	s, err := in.get(id)
+	if err != nil {
+		return err
+	}
+	described, err := in.describeSession(s)
+	if err != nil {
+		return err
+	}
+	snapshots, err := in.snapshots()
+	if err != nil {
+		return err
+	}
+	branch, err := snapshots.Load(id)
+	if err != nil {
+		return err
+	}
+	tip, err := describeSnapshot(snapshots, branch.Tip)
+	status.Session, status.Tip, status.tip, status.Skipped = &described, &tip, branch.Tip, tip.Skipped
+	if turn := branch.State.Turn; described.Running {
+		status.Running = &runningJSON{turn.Number, turn.Prompt, turn.ToolCalls, turn.Detached, ago(turn.StartedAt)}
+	}
+	status.Interrupted = cutOff(snapshots, branch.Tip)
+	return err
+}
+
+func cutOff(snapshots *snapshot.Store, tip snapshot.Snapshot) *cutOffJSON {
+	id := tip.Session.ID
+	undo := term.Quote("sessgit", "undo", "-s", id)
+	if place, ok := project.Of(layout.Store(snapshots.Repo().Dir()), id); ok {
+		if intent, ok := place.Interrupted(tip); ok {
+			return &cutOffJSON{Op: intent.Restored.Op, Finish: intent.Finish, Undo: undo}
+		}
+	}
+	if tip.Restored != nil && tip.Restored.Interrupted {
+		return &cutOffJSON{Op: tip.Restored.Op, Finish: undo, Undo: undo}
+	}
+	return nil
+}
+
+// sizeOf adds up the files under dir. Those that vanish meanwhile do not count.
+func sizeOf(dir string) (size int64) {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if info, err := entry.Info(); err == nil {
+				size += info.Size()
+			}
+		}
+		return nil
+	})
+	return size
+}
+
+// field prints one line of the status. The value is safe.
+func (o *output) field(label, value string) {
+	o.printf("%s %s\n", o.style.Bold(fmt.Sprintf("%-10s", label)), value)
+}
+
+func (in *invocation) printStatus(status statusJSON) {
+	size := "not created yet"
+	if status.StoreSize > 0 {
+		size = humanize.IBytes(uint64(status.StoreSize))
+	}
+	in.field("Workspace", term.Line(status.Workspace, 0))
+	in.field("Store", term.Line(status.Store, 0)+" "+in.style.Dim("("+size+")"))
+	if status.Session == nil {
+		in.field("Session", "none: nothing is protected until you run sessgit enable, start or run")
+	} else {
+		in.printSessionStatus(status)
+	}
+	for _, other := range status.Others {
+		in.field("Also here", in.sessionLine(other))
+	}
+	if cut := status.Interrupted; cut != nil {
+		in.printf("\n%s\n", in.style.Red("A "+term.Line(cut.Op, 0)+" was cut off, so the files are only partly changed."))
+		if cut.Finish != cut.Undo {
+			in.printf("  To finish it:  %s\n", in.style.Cyan(term.Line(cut.Finish, 0)))
+		}
+		in.printf("  To take it back:  %s\n", in.style.Cyan(cut.Undo))
+	}
+	if status.Session != nil {
+		in.printUnprotected(status.Skipped)
+	}
+}
+
+func (o *output) sessionLine(info session.Info) string {
+	return fmt.Sprintf("%s %s %s", o.style.Yellow(term.Line(snapshot.ShortID(info.ID), 0)), o.stateOf(info), o.fit(titleOf(info), 34))
+}
+
+func (in *invocation) printSessionStatus(status statusJSON) {
+	s, tip := status.Session, status.tip
+	in.field("Session", in.sessionLine(s.Info))
+	in.field("", in.style.Dim(term.Line(joined(counted(s.Turns, "turn"), s.Harness, usageText(s.Usage)), 0)))
+	if s.Workspace == "" {
+		in.field("", "it has no workspace, and records no files")
+	} else if s.Workspace != status.Workspace {
+		in.field("", "it records "+term.Line(s.Workspace, 0))
+	}
+	in.field("Last saved", fmt.Sprintf("%s %s %s", in.style.Yellow(revOf(tip)), in.style.Dim(ago(tip.At)), in.fit(tip.Summary(), 40)))
+	if turn := status.Running; turn != nil {
+		in.field("Running", fmt.Sprintf("turn %d %s %s", turn.Turn, in.style.Dim("began "+turn.started), in.fit(turn.Prompt, 44)))
+	}
+}
+
+// printUnprotected says what no snapshot holds, and so no restore brings back.
+func (o *output) printUnprotected(skipped []workspace.Skipped) {
+	o.printf("\n%s\n", o.style.Bold("Not protected:"))
+	var table term.Table
+	for _, path := range skipped[:min(len(skipped), maxSkippedShown)] {
+		table.Row("  "+term.Line(path.Path, 0), o.style.Dim(term.Line(path.Reason, 0)))
+	}
+	o.printTable(&table)
+	if rest := len(skipped) - maxSkippedShown; rest > 0 {
+		o.printf("  %s, which sessgit status --json lists\n", counted(rest, "more path"))
+	}
+	o.printf("  files that git or .sessgitignore ignores, and your .git folder\n")
+}
