@@ -280,7 +280,7 @@ func (tx *Tx) writeFiles(ctx context.Context, job *restoreJob, plan *workspace.P
 	if err := tx.interruptOthers(ctx); err != nil {
 		return err
 	}
-	if err := tx.place.Intend(project.Intent{After: tx.tip().Origin(), Restored: restored, Finish: job.command(tx.state().ID)}); err != nil {
+	if err := tx.place.Intend(project.Intent{After: tx.tip().Origin(), Restored: restored, Finish: job.command(tx.state().ID, tx.place.Root)}); err != nil {
 		return err
 	}
 	options := tx.captureOptions(job.target.Files)
@@ -340,13 +340,16 @@ func (job *restoreJob) describe() string {
 }
 
 // command is the command line that finishes the job after it was cut off.
-func (job *restoreJob) command(session string) string {
+func (job *restoreJob) command(session, root string) string {
 	if job.merged || job.op == "undo" {
 		return term.Quote("sessgit", "undo", "-s", session)
 	}
 	argv := []string{"sessgit", "restore", job.target.Commit.Short(), "-s", session}
 	if job.Force {
 		argv = append(argv, "--force")
+	}
+	if len(job.Paths) > 0 {
+		argv = append(argv, "-C", root) // The command line takes paths from where the user stands.
 	}
 	if job.FilesOnly {
 		argv = slices.Concat(argv, []string{"--files-only", "--"}, job.Paths)

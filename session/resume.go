@@ -26,6 +26,9 @@ type ResumeOptions struct {
 	// Workspace moves the session to this folder: a new or empty one, or a clean
 	// git checkout.
 	Workspace string
+	// InPlace lets Workspace hold other files, as the folder of a fork's source
+	// does. Changes there that no session has recorded still need Force.
+	InPlace bool
 	// Force saves, and then overwrites, changes that are not the unfinished turn's.
 	Force bool
 }
@@ -47,13 +50,34 @@ func (s *Session) Resume(ctx context.Context, o ResumeOptions) (Restored, error)
 		job.approve = func(tx *Tx, plan *workspace.Plan) error { return tx.checkResume(job, plan, tx.tip().Files) }
 		return s.restore(ctx, job)
 	}
-	if job.root, err = s.store.checkDestination(ctx, o.Workspace); err != nil {
+	run := s.checkOut
+	job.root, err = s.store.checkDestination(ctx, o.Workspace)
+	if o.InPlace && errors.Is(err, ErrConflict) && job.root != "" {
+		run, err = s.takeOver, nil
+	}
+	if err != nil {
 		return Restored{}, err
 	}
 	if err := s.leave(ctx, b); err != nil {
 		return Restored{}, err
 	}
-	return s.checkOut(ctx, job)
+	return run(ctx, job)
+}
+
+// takeOver runs a job in a folder that holds files. It may undo what the session's
+// source recorded there, but nothing that the folder's current session has not seen.
+func (s *Session) takeOver(ctx context.Context, job *restoreJob) (Restored, error) {
+	job.approve = func(tx *Tx, plan *workspace.Plan) error {
+		if lineage := tx.state().Lineage; lineage != nil {
+			job.source = lineage.Session
+		}
+		recorded := tx.tip()
+		if current, err := s.snapshots.Tip(tx.place.Current()); err == nil {
+			recorded = current
+		}
+		return tx.checkResume(job, plan, recorded.Files)
+	}
+	return s.restore(ctx, job)
 }
 
 // ResumeAs is [Session.Resume] into a new session with the given id, or a random one.

@@ -31,8 +31,9 @@ func CheckID(id string) error {
 	return problem.New(journal.ErrInvalid, "session id %.100q %s: choose another, or leave it out", id, fault)
 }
 
-// checkName refuses a snapshot name that a revision could not spell.
-func checkName(name string) error {
+// CheckName returns an error matching [journal.ErrInvalid] for a snapshot name that a
+// revision could not spell.
+func CheckName(name string) error {
 	if len(name) > maxIDBytes || strings.ContainsAny(name, "@:") || name != plainLine(name) || strings.HasPrefix(name, "-") {
 		return problem.New(journal.ErrInvalid, "snapshot name %.100q: use at most 80 bytes on one line, with no '@', ':' or leading '-'", name)
 	}

@@ -61,7 +61,7 @@ func (w *Writer) checkFacts(facts Facts) error {
 	if _, taken := w.state.Names[facts.Name]; taken {
 		return problem.New(ErrExists, "a snapshot is already named %q in session %s: choose another name", facts.Name, ShortID(w.state.ID))
 	}
-	return checkName(facts.Name)
+	return CheckName(facts.Name)
 }
 
 // drain moves uncommitted entries into the next tree. With forDelta it stops after

@@ -20,13 +20,24 @@ func commandGroups() []group {
 			startCommand(),
 			runCommand(),
 			turnCommand(),
+			appendCommand(),
 			snapshotCommand(),
+			stopCommand(),
 		}},
 		{"Look", []command{
-			// status, list, log, show, diff, context
+			statusCommand(),
+			listCommand(),
+			logCommand(),
+			showCommand(),
+			diffCommand(),
+			contextCommand(),
 		}},
 		{"Go back or branch off", []command{
-			// restore, undo, resume, fork, revert, try, compare, apply
+			restoreCommand(),
+			undoCommand(),
+			resumeCommand(),
+			forkCommand(),
+			// revert, try, compare, apply
 		}},
 		{"Audit", []command{
 			// blame, search, stats, bisect, serve
@@ -38,6 +49,8 @@ func commandGroups() []group {
 		}},
 		{"Look after the store", []command{
 			pathCommand(),
+			gitCommand(),
+			deleteCommand(),
 			upkeepCommand(),
 		}},
 	}

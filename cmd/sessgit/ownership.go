@@ -22,12 +22,18 @@ const activeWithin = 30 * time.Minute
 func (in *invocation) sessionToChange() (*session.Session, error) {
 	s, err := in.session()
 	if err == nil {
-		err = in.checkAlone(s)
-	}
-	if err == nil {
-		err = in.checkOwnFolder(s)
+		err = in.checkChange(s, "")
 	}
 	return s, err
+}
+
+// checkChange makes the checks of sessionToChange on a session that was found
+// through rev. Only a rev that leans on the current session can mean the wrong one.
+func (in *invocation) checkChange(s *session.Session, rev string) error {
+	if err := in.checkOwnFolder(s); err != nil || rev != "" && rev[0] != '@' {
+		return err
+	}
+	return in.checkAlone(s)
 }
 
 // checkOwnFolder refuses a session whose workspace is not the one that the user stands in.

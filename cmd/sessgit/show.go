@@ -194,4 +194,3 @@ func (in *invocation) printSkipped(snapshots *snapshot.Store, snap snapshot.Snap
 	}
 	return err
 }
-

@@ -4,6 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
 )
 
 func snapshotCommand() command {
@@ -24,6 +25,9 @@ func takeSnapshot(in *invocation) error {
 	description, err := in.message()
 	if err != nil {
 		return err
+	}
+	if err := snapshot.CheckName(in.flags.String("name")); err != nil {
+		return err // before a session is started for it
 	}
 	s, err := in.sessionToRecord()
 	if err != nil {
