@@ -219,6 +219,7 @@ func (r *Recorder) readAll(ctx context.Context, w *snapshot.Writer, im importing
 		return err
 	}
 	before := m.state()
+	m.at = cmp.Or(m.Cursor.At, im.t.Started)
 	_, hooked := project.Of(r.dir(), before.ID)
 	grown := m.stored.Size < im.t.Size && (m.stored.Size > 0 || before.Native.Size == 0 && before.Lineage != nil)
 	if m.live = im.live || hooked; m.away {

@@ -266,6 +266,9 @@ func (m *mirror) moveLeaf(to string) error {
 // endBefore commits the turn that the transcript leaves at item. No hook marked
 // its end, so the files are still its own only if no other turn has followed.
 func (m *mirror) endBefore(item agent.Item) error {
+	if m.state().Turn.Number == 0 {
+		return nil // What sets the scene goes with the first turn.
+	}
 	m.Cursor.Cut = item.Cut
 	// A record with several turns in it cannot be cut between them.
 	partial := m.Partial

@@ -1,0 +1,61 @@
+package recorder
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/sessgit/sessgit/session"
+)
+
+// sourceLike is text that compresses about as well as the code that tools print.
+func sourceLike(random *rand.Rand, size int) string {
+	var b strings.Builder
+	for b.Len() < size {
+		fmt.Fprintf(&b, "\tif value%d, err := read(%q); err != nil {\n\t\treturn %d\n\t}\n", random.IntN(500), fmt.Sprintf("%x", random.Uint32()), random.IntN(90))
+	}
+	return b.String()
+}
+
+// longSession writes turns of ten tool calls, whose results take 4 KiB each.
+func longSession(c *claude, turns int) {
+	random := rand.New(rand.NewPCG(1, 2))
+	c.deaf = true
+	for n := range turns {
+		c.prompt(fmt.Sprint("q", n))
+		for range 10 {
+			c.user([]any{map[string]any{"type": "tool_result", "tool_use_id": c.call(), "content": sourceLike(random, 4<<10)}})
+		}
+		c.reply(sourceLike(random, 500))
+	}
+	c.deaf = false
+}
+
+func BenchmarkImport(b *testing.B) {
+	c := newWorld(b).claude()
+	longSession(c, 1000)
+	b.SetBytes(must(os.Stat(c.path)).Size())
+	b.ReportAllocs()
+	for b.Loop() {
+		s := c.imported(c.path)
+		b.StopTimer()
+		ok(b, c.Store.Delete(c.ctx, s.ID(), session.DeleteOptions{}))
+		b.StartTimer()
+	}
+}
+
+// BenchmarkTurn is the three hooks of a turn that writes one file, early and late in a session.
+func BenchmarkTurn(b *testing.B) {
+	for _, turns := range []int{10, 1000} {
+		b.Run(fmt.Sprint("after", turns), func(b *testing.B) {
+			c := newWorld(b).claude()
+			longSession(c, turns)
+			c.turn(0)
+			for b.Loop() {
+				c.turn(1, "a")
+			}
+		})
+	}
+}
