@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -18,6 +19,7 @@ import (
 	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
 )
 
 // continueFlags belong to the commands after which an agent goes on.
@@ -28,20 +30,25 @@ func continueFlags() []cli.Flag {
 	}
 }
 
-// catchUp records what a session's agent has done since its last hook.
-func (in *invocation) catchUp(s *session.Session, purpose recorder.Purpose) error {
-	if in.flags.Bool("dry-run") {
-		return nil
+// catchUp records what the agent of a REV's session has done since its last hook.
+// It comes before the REV is resolved, which may name a turn that only it ends.
+func (in *invocation) catchUp(rev string, purpose recorder.Purpose) {
+	if at := strings.LastIndexByte(rev, '@'); at >= 0 {
+		rev = rev[:at]
 	}
+	_, found, err := in.resolve(rev)
+	if err != nil || in.flags.Bool("dry-run") {
+		return // The command will meet the same error.
+	}
+	s, getErr := in.get(found.Session)
 	r, err := in.recorder()
-	if err != nil {
-		return err
+	if err = cmp.Or(getErr, err); err == nil {
+		err = r.CatchUp(in.ctx, s, purpose)
 	}
 	// Going back is what mends a wreck, so an unreadable transcript must not prevent it.
-	if err := r.CatchUp(in.ctx, s, purpose); err != nil && in.ctx.Err() == nil {
+	if err != nil && in.ctx.Err() == nil {
 		in.warnf("cannot catch up with the agent's transcript: %v", err)
 	}
-	return nil
 }
 
 // sequel is what must be known before files change, for agents to go on afterwards.
@@ -49,7 +56,8 @@ type sequel struct {
 	in        *invocation
 	installer install.Installer
 	named     agent.Adapter   // by --agent
-	hooked    []agent.Adapter // with hooks in the session's folder
+	from      string          // the session's folder
+	hooked    []agent.Adapter // with hooks there
 }
 
 // continueJSON is how to go on with a session in its agent.
@@ -65,6 +73,9 @@ type continueJSON struct {
 func (in *invocation) planSequel(s *session.Session) (q sequel, err error) {
 	q.in = in
 	q.installer, _ = install.System() // Without a home folder there are no agents' settings.
+	if err := in.checkNotEmpty("agent"); err != nil {
+		return q, err
+	}
 	if name := in.flags.String("agent"); name != "" {
 		named, err := in.adapters(name)
 		if err != nil {
@@ -72,8 +83,8 @@ func (in *invocation) planSequel(s *session.Session) (q sequel, err error) {
 		}
 		q.named = named[0]
 	}
-	if root := s.Workspace(); root != "" {
-		q.hooked = q.installer.Present(root)
+	if q.from = s.Workspace(); q.from != "" {
+		q.hooked = q.installer.Present(q.from)
 	}
 	if !in.flags.Bool("exec") {
 		return q, nil
@@ -104,21 +115,48 @@ func (q sequel) agentOf(s *session.Session) (agent.Adapter, error) {
 
 // keepHooks puts back the hooks that the files just written lack, and adds those
 // of more. It returns what the user must approve.
-func (q sequel) keepHooks(root string, more ...agent.Adapter) (approvals []string) {
+func (q sequel) keepHooks(s *session.Session, more ...agent.Adapter) (approvals []string) {
 	store, err := q.in.store()
-	if root == "" || err != nil || q.in.flags.Bool("dry-run") {
+	root := s.Workspace()
+	if root == "" || err != nil {
 		return nil
 	}
 	added, err := q.installer.Ensure(slices.Concat(q.hooked, more), layout.Store(store.Dir()), root)
-	if err != nil {
-		q.in.warnf("agents are not recorded in %s: %v", root, err)
+	if err == nil && len(added) > 0 {
+		err = s.Record(q.in.ctx, q.recordHooks)
 	}
-	for _, h := range added {
-		if h.Changed && h.Approval != "" {
-			approvals = append(approvals, h.Approval)
+	if err != nil {
+		q.in.warnf("cannot set up the agents' hooks in %s: %v", root, err)
+	}
+	// An agent trusts folder by folder, so hooks that came with the files count too.
+	for _, a := range more {
+		hooks := a.Hooks(q.installer.Env, root)
+		if installed, _ := hooks.Installed(); installed && (root != q.from || len(added) > 0) {
+			approvals = append(approvals, hooks.Approval)
 		}
 	}
 	return approvals
+}
+
+// recordHooks keeps the next resume from taking the hooks for changes that it must protect.
+func (q sequel) recordHooks(tx *session.Tx) error {
+	changed, err := tx.Changed(q.in.ctx)
+	if changed && err == nil {
+		_, err = tx.Snapshot(q.in.ctx, snapshot.Facts{Kind: snapshot.Edit, Description: "Add sessgit's hooks"})
+	}
+	return err
+}
+
+// afterRestore is [sequel.write] for a restore or undo, where the conversation may have stayed.
+func (q sequel) afterRestore(s *session.Session, r session.Restored) (*continueJSON, error) {
+	switch {
+	case r.Status == "" || q.in.flags.Bool("dry-run"):
+		return nil, nil
+	case r.Chat || q.asked():
+		return q.write(s)
+	}
+	q.keepHooks(s)
+	return nil, nil
 }
 
 // write gives the session's agent a new session of its own to go on with, in the
@@ -127,7 +165,7 @@ func (q sequel) write(s *session.Session) (*continueJSON, error) {
 	dir := s.Workspace()
 	a, err := q.agentOf(s)
 	if a == nil || err != nil {
-		q.keepHooks(dir)
+		q.keepHooks(s)
 		return nil, err
 	}
 	if dir == "" {
@@ -135,7 +173,7 @@ func (q sequel) write(s *session.Session) (*continueJSON, error) {
 			return nil, err
 		}
 	}
-	approvals := q.keepHooks(s.Workspace(), a)
+	approvals := q.keepHooks(s, a)
 	r, err := q.in.recorder()
 	if err != nil {
 		return nil, err

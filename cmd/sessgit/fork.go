@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -14,14 +17,15 @@ func forkCommand() command {
 		usage:   "[REV]",
 		summary: "Start a new session from any point of another, and print its id",
 		details: `Without REV it forks where resume would go on. The source never changes. Without
---to, no file changes either, nor the current session.`,
-		example: "sessgit fork @2 --to ../other",
-		flags: []cli.Flag{
+--to, no file changes either, nor the current session. With --to, it also prints
+the command with which the session's agent, or another, goes on there.`,
+		example: "sessgit fork @2 --to ../other\nsessgit fork --to ../second-opinion --agent codex --exec",
+		flags: append([]cli.Flag{
 			toFlag(),
 			&cli.StringFlag{Name: "through", Usage: "cut after all that the input with this `ID` led to"},
 			&cli.StringFlag{Name: "title", Usage: "call it `TEXT`"},
 			&cli.StringFlag{Name: "id", Usage: "give it this `ID` (default: a random one)"},
-		},
+		}, continueFlags()...),
 		maxArgs: 1,
 		run:     runFork,
 	}
@@ -44,13 +48,15 @@ func (in *invocation) checkNotEmpty(names ...string) error {
 
 type forkJSON struct {
 	sessionJSON
-	Error *errorJSON `json:"error,omitempty"` // the fork exists, but lacks some files
+	Continue *continueJSON `json:"continue,omitempty"`
+	Error    *errorJSON    `json:"error,omitempty"` // the fork exists, but lacks some files
 }
 
 func runFork(in *invocation) error {
 	if err := in.checkNotEmpty("to", "through"); err != nil {
 		return err
 	}
+	in.catchUp(in.arg(0), recorder.Reading)
 	snapshots, rev, err := in.resolvePoint(in.arg(0))
 	if err != nil {
 		return err
@@ -67,23 +73,32 @@ func runFork(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	sequel, err := in.planSequel(source)
+	if err != nil {
+		return err
+	}
 	forked, forkErr := source.Fork(in.ctx, options)
 	if forked == nil {
 		return forkErr
 	}
-	if err := in.printFork(snapshots, forked, forkErr); err != nil {
+	var next *continueJSON
+	// Writing a transcript takes as long as the session is, which a bare fork must not.
+	if forkErr == nil && (options.Workspace != "" || sequel.asked()) {
+		next, forkErr = sequel.write(forked)
+	}
+	if err := cmp.Or(in.printFork(snapshots, forked, next, forkErr), forkErr); err != nil {
 		return err
 	}
-	return forkErr
+	return in.goOn(next, false)
 }
 
-func (in *invocation) printFork(snapshots *snapshot.Store, forked *session.Session, forkErr error) error {
+func (in *invocation) printFork(snapshots *snapshot.Store, forked *session.Session, next *continueJSON, forkErr error) error {
 	described, err := in.describeSession(forked)
 	if err != nil {
 		return err
 	}
 	if in.json {
-		return in.printJSON(forkJSON{described, describeError(forkErr)})
+		return in.printJSON(forkJSON{described, next, describeError(forkErr)})
 	}
 	if err := in.printSession(forked); err != nil || forkErr != nil {
 		return err
@@ -96,6 +111,8 @@ func (in *invocation) printFork(snapshots *snapshot.Store, forked *session.Sessi
 	switch {
 	case err != nil:
 		return err
+	case described.Workspace == "" && next != nil:
+		in.notef("%s. No file was changed.", first.Summary())
 	case described.Workspace == "":
 		in.notef("%s. Go on with: %s", first.Summary(), term.Quote("sessgit", "resume", snapshot.ShortID(forked.ID())))
 	case first.Files.IsZero():

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/session"
 )
 
@@ -17,16 +18,17 @@ func restoreCommand() command {
 command that brings that back. With PATH, only those files and folders go back.
 
 The present state is saved first, and sessgit undo returns to it. A file whose bytes
-are in no snapshot is never deleted or overwritten.`,
+are in no snapshot is never deleted or overwritten. Where the conversation goes
+back, it prints the command with which the session's agent goes on from there.`,
 		example: "sessgit restore\nsessgit restore @2\nsessgit restore '@3^' src/main.go",
-		flags: []cli.Flag{
+		flags: append([]cli.Flag{
 			&cli.BoolFlag{Name: "files-only", Usage: "leave the conversation as it is"},
 			&cli.BoolFlag{Name: "chat-only", Usage: "leave the files as they are"},
 			dryRunFlag(),
 			forceFlag("go on although a turn is running, or another session's work is undone"),
 			&cli.IntFlag{Name: "limit", Aliases: []string{"n"}, Base: 10, Value: recentPoints, Usage: "without REV, list `N` points; 0 lists all"},
 			sinceFlag(),
-		},
+		}, continueFlags()...),
 		maxArgs: anyNumber,
 		dashes:  dashesSplit,
 		run:     runRestore,
@@ -41,6 +43,7 @@ func runRestore(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	in.catchUp(in.args[0], recorder.Reading)
 	_, rev, err := in.resolve(in.args[0])
 	if err != nil {
 		return err
@@ -56,8 +59,12 @@ func runRestore(in *invocation) error {
 	if err := in.checkChange(s, in.args[0]); err != nil {
 		return err
 	}
+	sequel, err := in.planSequel(s)
+	if err != nil {
+		return err
+	}
 	result, err := s.Restore(in.ctx, rev.Snapshot, options)
-	return in.reportRestore(s, result, "Restored "+revOf(rev.Snapshot), err)
+	return sequel.reportRestore(s, result, "Restored "+revOf(rev.Snapshot), err)
 }
 
 func (in *invocation) restoreOptions() (o session.RestoreOptions, err error) {

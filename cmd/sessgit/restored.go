@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/sessgit/sessgit/internal/term"
@@ -21,13 +22,14 @@ type restoredJSON struct {
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
 
-	Turn    int               `json:"turn"` // of the target
-	Files   bool              `json:"files"`
-	Chat    bool              `json:"chat"`
-	Changes []session.Change  `json:"changes"`
-	Kept    []session.Skipped `json:"kept"`
-	Spared  []session.Skipped `json:"spared"`
-	Error   *errorJSON        `json:"error,omitempty"`
+	Turn     int               `json:"turn"` // of the target
+	Files    bool              `json:"files"`
+	Chat     bool              `json:"chat"`
+	Changes  []session.Change  `json:"changes"`
+	Kept     []session.Skipped `json:"kept"`
+	Spared   []session.Skipped `json:"spared"`
+	Continue *continueJSON     `json:"continue,omitempty"`
+	Error    *errorJSON        `json:"error,omitempty"`
 }
 
 func describeRestored(r session.Restored, dryRun bool) restoredJSON {
@@ -44,6 +46,19 @@ func describeRestored(r session.Restored, dryRun bool) restoredJSON {
 // reportRestore prints what a restore, an undo or the like returned, and returns
 // its error. done says what it did, as in "Restored @2", and must be safe.
 func (in *invocation) reportRestore(s *session.Session, r session.Restored, done string, restoreErr error) error {
+	return in.reportRestoreWith(nil, s, r, done, restoreErr)
+}
+
+// reportRestore is that of the invocation, for a command that may move the conversation.
+func (q sequel) reportRestore(s *session.Session, r session.Restored, done string, restoreErr error) error {
+	next, err := q.afterRestore(s, r)
+	if err := q.in.reportRestoreWith(next, s, r, done, cmp.Or(restoreErr, err)); err != nil {
+		return err
+	}
+	return q.in.goOn(next, true)
+}
+
+func (in *invocation) reportRestoreWith(next *continueJSON, s *session.Session, r session.Restored, done string, restoreErr error) error {
 	if r.Status == "" { // It was refused, or cut off.
 		return restoreErr
 	}
@@ -51,7 +66,7 @@ func (in *invocation) reportRestore(s *session.Session, r session.Restored, done
 	switch dryRun := in.flags.Bool("dry-run"); {
 	case in.json:
 		described := describeRestored(r, dryRun)
-		described.Error = describeError(restoreErr)
+		described.Continue, described.Error = next, describeError(restoreErr)
 		if err := in.printJSON(described); err != nil {
 			return err
 		}

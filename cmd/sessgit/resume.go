@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -17,9 +19,11 @@ func resumeCommand() command {
 		summary: "Put a session's files and conversation in place, to go on with it",
 		details: `Without a turn in REV, it goes to the last completed turn, or to a later snapshot
 that you made yourself. What an unfinished turn left is saved, then rolled back,
-and missing files are put back. Any other change makes it stop and name the files.`,
-		example: "sessgit resume\nsessgit resume 3f2a91c0 --to ../again",
-		flags:   []cli.Flag{toFlag(), forceFlag("save other changes in the workspace, and go on")},
+and missing files are put back. Any other change makes it stop and name the files.
+
+It prints the command with which the session's agent, or another, goes on.`,
+		example: "sessgit resume\nsessgit resume 3f2a91c0 --to ../again\nsessgit resume --agent gemini-cli --exec",
+		flags:   append([]cli.Flag{toFlag(), forceFlag("save other changes in the workspace, and go on")}, continueFlags()...),
 		maxArgs: 1,
 		run:     runResume,
 	}
@@ -27,14 +31,16 @@ and missing files are put back. Any other change makes it stop and name the file
 
 type resumeJSON struct {
 	sessionJSON
-	Restored restoredJSON `json:"restored"`
-	Error    *errorJSON   `json:"error,omitempty"` // some files were kept
+	Restored restoredJSON  `json:"restored"`
+	Continue *continueJSON `json:"continue,omitempty"`
+	Error    *errorJSON    `json:"error,omitempty"` // some files were kept
 }
 
 func runResume(in *invocation) error {
 	if err := in.checkNotEmpty("to"); err != nil {
 		return err
 	}
+	in.catchUp(in.arg(0), recorder.Resuming)
 	_, rev, err := in.resolvePoint(in.arg(0))
 	if err != nil {
 		return err
@@ -54,24 +60,30 @@ func runResume(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	sequel, err := in.planSequel(s)
+	if err != nil {
+		return err
+	}
 	result, resumeErr := s.Resume(in.ctx, options)
 	if result.Status == "" {
 		return resumeErr
 	}
-	if err := in.printResumed(s, result, resumeErr); err != nil {
+	next, err := sequel.write(s)
+	resumeErr = cmp.Or(resumeErr, err)
+	if err := cmp.Or(in.printResumed(s, result, next, resumeErr), resumeErr); err != nil {
 		return err
 	}
-	return resumeErr
+	return in.goOn(next, true)
 }
 
-func (in *invocation) printResumed(s *session.Session, result session.Restored, resumeErr error) error {
+func (in *invocation) printResumed(s *session.Session, result session.Restored, next *continueJSON, resumeErr error) error {
 	described, err := in.describeSession(s)
 	if err != nil {
 		return err
 	}
 	in.warnAbout(s, result)
 	if in.json {
-		return in.printJSON(resumeJSON{described, describeRestored(result, false), describeError(resumeErr)})
+		return in.printJSON(resumeJSON{described, describeRestored(result, false), next, describeError(resumeErr)})
 	}
 	in.printRestored(result, term.Line(fmt.Sprintf("Resumed session %s at %s in %s", snapshot.ShortID(s.ID()), revOf(result.Target), described.Workspace), 0))
 	return nil

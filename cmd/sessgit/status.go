@@ -41,6 +41,7 @@ type statusJSON struct {
 	Others      []session.Info      `json:"other_active_sessions"`
 	Skipped     []workspace.Skipped `json:"skipped"`
 	Interrupted *cutOffJSON         `json:"interrupted_restore"`
+	Hooks       hooksJSON           `json:"hooks"`
 
 	tip snapshot.Snapshot
 }
@@ -83,8 +84,11 @@ func (in *invocation) status() (status statusJSON, err error) {
 	}
 	status = statusJSON{Store: store.Dir(), Others: orEmpty(in.othersActive(id)), Skipped: []workspace.Skipped{}}
 	status.StoreSize = sizeOf(filepath.Join(store.Dir(), "objects"))
-	if status.Workspace, err = in.root(); err != nil || id == "" {
+	if status.Workspace, err = in.root(); err != nil {
 		return status, err
+	}
+	if status.Hooks = hooksOf(store, status.Workspace); id == "" {
+		return status, nil
 	}
 	if err := in.addSession(&status, id); !errors.Is(err, session.ErrNotFound) {
 		return status, err
@@ -162,6 +166,7 @@ func (in *invocation) printStatus(status statusJSON) {
 	} else {
 		in.printSessionStatus(status)
 	}
+	in.printHookStatus(status.Hooks)
 	for _, other := range status.Others {
 		in.field("Also here", in.sessionLine(other))
 	}

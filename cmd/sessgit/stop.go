@@ -1,6 +1,9 @@
 package main
 
-import "github.com/sessgit/sessgit/snapshot"
+import (
+	"github.com/sessgit/sessgit/internal/recorder"
+	"github.com/sessgit/sessgit/snapshot"
+)
 
 func stopCommand() command {
 	return command{
@@ -17,6 +20,7 @@ func runStop(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	in.catchUp("", recorder.Stopping)
 	if err := s.End(in.ctx); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/session"
 )
 
@@ -23,6 +24,11 @@ func runUndo(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	in.catchUp("", recorder.Reading)
+	sequel, err := in.planSequel(s)
+	if err != nil {
+		return err
+	}
 	result, err := s.Undo(in.ctx, session.UndoOptions{DryRun: in.flags.Bool("dry-run"), Force: in.flags.Bool("force")})
-	return in.reportRestore(s, result, "Went back to "+revOf(result.Target), err)
+	return sequel.reportRestore(s, result, "Went back to "+revOf(result.Target), err)
 }

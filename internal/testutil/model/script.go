@@ -22,6 +22,7 @@ type question struct {
 	asideReply  string // the reply that an aside needs, if it needs a certain form
 	shellTool   string
 	agentTool   string // empty if the agent has no subagents
+	results     int    // of tools, since the prompt
 	cacheWrites bool   // the API reports them
 }
 
@@ -34,12 +35,13 @@ func (q *question) add(text string) {
 
 func (q *question) addPrompt(text string) {
 	q.add(text)
-	q.Prompt, q.AfterTool = text, false
+	q.Prompt, q.AfterTool, q.results = text, false, 0
 }
 
 func (q *question) addResult(text string) {
 	q.add(text)
 	q.AfterTool = true
+	q.results++
 }
 
 // answer is what the script makes of a question.
@@ -66,6 +68,8 @@ func (q *question) answer(number int) (answer, error) {
 			a.text = q.asideReply
 		}
 		return a, nil
+	case q.AfterTool && q.results == len(q.directives("RUN")) && len(q.directives("THEN")) > 0:
+		a.commands = q.directives("THEN")
 	case q.AfterTool:
 		a.text = fmt.Sprintf("Done %d.", n)
 	default:
