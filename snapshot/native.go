@@ -62,6 +62,9 @@ func (w *Writer) checkStreamEnd() error {
 		return errors.New("snapshot: AppendNative without an open stream: call SetNative")
 	}
 	if t.streamEnd < 0 {
+		if err := w.packer.wait(); err != nil {
+			return err
+		}
 		r := w.Batch().Repo()
 		segments, err := nativeSegments(r, t.root, n.Stream, math.MaxInt64)
 		if err != nil {
@@ -87,13 +90,13 @@ func (t *nextTree) flushNative(b *repo.Batch) error {
 		return nil
 	}
 	n := t.state.Native
-	streams, err := b.Repo().Tree(entryID(t.root, nativeDir))
+	streams, err := t.packer.read(b, entryID(t.root, nativeDir))
 	if err != nil {
 		return err
 	}
-	id, err := addSegment(b, entryID(streams, n.Stream), n.Size-int64(len(t.native)), t.native)
+	id, err := t.packer.addSegment(b, entryID(streams, n.Stream), n.Size-int64(len(t.native)), t.native)
 	if err == nil {
-		id, err = b.Tree(withEntry(streams, n.Stream, repo.ModeTree, id))
+		id, err = t.packer.tree(b, withEntry(streams, n.Stream, repo.ModeTree, id))
 	}
 	t.root, t.native = withEntry(t.root, nativeDir, repo.ModeTree, id), t.native[:0]
 	return err

@@ -26,21 +26,20 @@ type segment struct {
 }
 
 // addSegment returns the stream with data as its last segment.
-func addSegment(b *repo.Batch, stream repo.ID, start int64, data []byte) (repo.ID, error) {
-	blob, err := b.Blob(data)
+func (p *packer) addSegment(b *repo.Batch, stream repo.ID, start int64, data []byte) (repo.ID, error) {
+	blob, err := p.blob(b, data)
 	if err != nil {
 		return repo.ID{}, err
 	}
-	r := b.Repo()
-	shards, err := r.Tree(stream)
+	shards, err := p.read(b, stream)
 	if err != nil {
 		return repo.ID{}, err
 	}
-	folders, err := lastChild(r, shards)
+	folders, err := p.lastChild(b, shards)
 	if err != nil {
 		return repo.ID{}, err
 	}
-	files, err := lastChild(r, folders)
+	files, err := p.lastChild(b, folders)
 	if err != nil {
 		return repo.ID{}, err
 	}
@@ -51,21 +50,21 @@ func addSegment(b *repo.Batch, stream repo.ID, start int64, data []byte) (repo.I
 	if folder >= foldersPerShard {
 		folders, folder, shard = nil, 0, shard+1
 	}
-	id, err := b.Tree(withEntry(files, fmt.Sprintf("%012d.jsonl", start), repo.ModeFile, blob))
+	id, err := p.tree(b, withEntry(files, fmt.Sprintf("%012d.jsonl", start), repo.ModeFile, blob))
 	if err == nil {
-		id, err = b.Tree(withEntry(folders, fmt.Sprintf("%02d", folder), repo.ModeTree, id))
+		id, err = p.tree(b, withEntry(folders, fmt.Sprintf("%02d", folder), repo.ModeTree, id))
 	}
 	if err != nil {
 		return repo.ID{}, err
 	}
-	return b.Tree(withEntry(shards, fmt.Sprintf("%04d", shard), repo.ModeTree, id))
+	return p.tree(b, withEntry(shards, fmt.Sprintf("%04d", shard), repo.ModeTree, id))
 }
 
-func lastChild(r *repo.Repo, entries []repo.TreeEntry) ([]repo.TreeEntry, error) {
+func (p *packer) lastChild(b *repo.Batch, entries []repo.TreeEntry) ([]repo.TreeEntry, error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	return r.Tree(entries[len(entries)-1].ID)
+	return p.read(b, entries[len(entries)-1].ID)
 }
 
 // withEntry returns a copy of entries in which name is id, or absent if id is zero.

@@ -203,7 +203,7 @@ func TestSegmentFoldersStaySmallAndInOrder(t *testing.T) {
 	var stream repo.ID
 	for start := range count {
 		var err error
-		stream, err = addSegment(b, stream, start, []byte("x"))
+		stream, err = f.w.packer.addSegment(b, stream, start, []byte("x"))
 		f.ok(err)
 	}
 	all, err := segmentsFrom(b.Repo(), stream, 0)

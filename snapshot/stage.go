@@ -18,6 +18,8 @@ type nextTree struct {
 	parent Snapshot // the last one staged, or else the tip
 	state  State    // folded through the entries in root and lines
 
+	packer *packer // set once opened
+
 	opened  bool
 	root    []repo.TreeEntry // the parent's entries, those we do not know included
 	unknown []byte           // the fields of the parent's state that we do not know
@@ -125,7 +127,7 @@ func (w *Writer) openTree() (err error) {
 	if t.opened {
 		return nil
 	}
-	t.opened, t.streamEnd = true, -1
+	t.opened, t.streamEnd, t.packer = true, -1, &w.packer
 	if t.parent.Commit.IsZero() {
 		return nil
 	}
@@ -156,7 +158,7 @@ func (t *nextTree) flushJournal(b *repo.Batch) error {
 	if len(t.lines) == 0 {
 		return nil
 	}
-	id, err := addSegment(b, entryID(t.root, journalDir), t.first, t.lines)
+	id, err := t.packer.addSegment(b, entryID(t.root, journalDir), t.first, t.lines)
 	t.root, t.lines = withEntry(t.root, journalDir, repo.ModeTree, id), t.lines[:0]
 	return err
 }

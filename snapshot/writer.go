@@ -22,9 +22,10 @@ import (
 // [Writer.Publish] stores the result. Whatever is not stored at Close is dropped.
 // After an error from anything but Add, only Close may follow.
 type Writer struct {
-	store *Store
-	locks []*disk.Lock
-	batch *repo.Batch
+	store  *Store
+	locks  []*disk.Lock
+	batch  *repo.Batch
+	packer packer
 
 	ref    repo.ID // what the branch points at; zero until a new session is published
 	base   Snapshot
@@ -134,6 +135,7 @@ func (w *Writer) load(id string) (err error) {
 // Close drops what is not stored and releases the lock.
 func (w *Writer) Close() {
 	if w.batch != nil {
+		_ = w.packer.wait() // What failed is dropped with the rest.
 		w.batch.Discard()
 	}
 	if w.live != nil {
@@ -338,6 +340,9 @@ func (w *Writer) Publish(ctx context.Context) error {
 	tip := w.tree.parent
 	if tip.Commit == w.base.Commit {
 		return nil
+	}
+	if err := w.packer.wait(); err != nil {
+		return err
 	}
 	update := repo.RefUpdate{Name: layout.Ref(w.state.ID), Old: w.ref, New: tip.Commit, Reason: string(tip.Kind)}
 	if err := w.Batch().Publish(ctx, update); err != nil {

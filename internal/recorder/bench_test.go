@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -33,16 +35,34 @@ func longSession(c *claude, turns int) {
 	c.deaf = false
 }
 
+// repeatSample writes a real session over and over, under new ids.
+func repeatSample(c *claude, size int) {
+	sample := string(must(os.ReadFile(filepath.Join(samplesDir, "claude-code", "transcript.jsonl"))))
+	sample = strings.Replace(sample, `"parentUuid":null,`, "", 1)
+	ids := regexp.MustCompile(`("[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{6})[0-9a-f]{6}"`)
+	for n := range size / len(sample) {
+		c.raw(ids.ReplaceAllString(sample, fmt.Sprintf(`${1}%06x"`, n)))
+	}
+}
+
 func BenchmarkImport(b *testing.B) {
-	c := newWorld(b).claude()
-	longSession(c, 1000)
-	b.SetBytes(must(os.Stat(c.path)).Size())
-	b.ReportAllocs()
-	for b.Loop() {
-		s := c.imported(c.path)
-		b.StopTimer()
-		ok(b, c.Store.Delete(c.ctx, s.ID(), session.DeleteOptions{}))
-		b.StartTimer()
+	for name, write := range map[string]func(*claude){
+		"tool-output": func(c *claude) { longSession(c, 1000) },
+		"tiny-turns":  func(c *claude) { repeatSample(c, 50<<20) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			c := newWorld(b).claude()
+			write(c)
+			b.SetBytes(must(os.Stat(c.path)).Size())
+			b.ReportAllocs()
+			for b.Loop() {
+				s := c.imported(c.path)
+				b.StopTimer()
+				b.ReportMetric(float64(must(s.Info(c.ctx)).Turns), "turns")
+				ok(b, c.Store.Delete(c.ctx, s.ID(), session.DeleteOptions{}))
+				b.StartTimer()
+			}
+		})
 	}
 }
 

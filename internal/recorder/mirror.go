@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
@@ -140,7 +141,7 @@ func (m *mirror) read() error {
 	if m.t == nil {
 		return nil
 	}
-	for item, err := range m.t.Decode(&m.Cursor, m.options()) {
+	for item, err := range m.items() {
 		if err = cmp.Or(err, m.err); err == nil {
 			err = m.take(item)
 		}
@@ -149,6 +150,13 @@ func (m *mirror) read() error {
 		}
 	}
 	return m.err
+}
+
+func (m *mirror) items() iter.Seq2[agent.Item, error] {
+	if m.state().Sequence == 0 && m.t.Size > copyChunk {
+		return decodeAhead(m.t, &m.Cursor, agent.Options{Live: m.live}) // No id is taken yet.
+	}
+	return m.t.Decode(&m.Cursor, m.options())
 }
 
 func (m *mirror) take(item agent.Item) (err error) {
