@@ -1,0 +1,200 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// blamePromptWidth leaves most of a terminal to the file's own text.
+const blamePromptWidth = 32
+
+func blameCommand() command {
+	return command{
+		name:    "blame",
+		usage:   "[REV] PATH",
+		summary: "Show the turn and prompt that wrote each line of a file",
+		details: "It follows renames, forks, restores and this folder's earlier sessions back to\n" +
+			"the turn that first wrote a line. Without REV, the file is taken as it is now.\n\n" +
+			"\"shared\" marks a turn that overlapped another session's, and \"HEAD moved\" one in\n" +
+			"which your git HEAD changed: the agent may not have written those lines.",
+		example: "sessgit blame src/parse.go\nsessgit blame @4 src/parse.go -L 10,20",
+		flags:   []cli.Flag{&cli.StringFlag{Name: "lines", Aliases: []string{"L"}, Usage: "only the lines `A,B`; also A,+N or A, or ,B"}},
+		minArgs: 1, maxArgs: 2,
+		run: blame,
+	}
+}
+
+// blameJSON is one line under --json.
+type blameJSON struct {
+	Line      int           `json:"line"`
+	Text      string        `json:"text"`
+	By        audit.Writer  `json:"by"`
+	Commit    string        `json:"commit"`
+	Rev       string        `json:"rev"`
+	Session   string        `json:"session"`
+	Kind      snapshot.Kind `json:"kind"`
+	Turn      int           `json:"turn"`
+	Prompt    string        `json:"prompt"`
+	Agent     string        `json:"agent"`
+	Path      string        `json:"path"`
+	At        time.Time     `json:"at,omitzero"`
+	Shared    bool          `json:"shared"`
+	HeadMoved bool          `json:"head_moved"`
+}
+
+func blame(in *invocation) error {
+	options, err := in.lineRange()
+	if err != nil {
+		return err
+	}
+	rev := ""
+	if len(in.args) == 2 {
+		rev = in.arg(0)
+	}
+	snapshots, found, err := in.resolve(rev)
+	if err != nil {
+		return err
+	}
+	paths, err := in.workspacePaths(in.args[len(in.args)-1])
+	if err != nil {
+		return err
+	}
+	if rev == "" {
+		options.Current = in.currentContent(snapshots, found.Session, paths[0])
+	}
+	lines, err := audit.Blame(in.ctx, snapshots, found.Snapshot, paths[0], options)
+	if err != nil {
+		return err
+	}
+	in.page()
+	revs := blameRevs(snapshots, found.Session, lines)
+	if in.json {
+		return in.printJSON(describeBlame(lines, revs))
+	}
+	in.printBlame(lines, revs, found.Session)
+	return nil
+}
+
+// lineRange reads -L as git blame does.
+func (in *invocation) lineRange() (o audit.BlameOptions, err error) {
+	if !in.flags.IsSet("lines") {
+		return o, nil
+	}
+	text := in.flags.String("lines")
+	first, last, _ := strings.Cut(strings.ReplaceAll(text, " ", ""), ",")
+	valid := first+last != ""
+	number := func(digits string, absent int) int {
+		if digits == "" {
+			return absent
+		}
+		n, err := strconv.ParseInt(digits, 10, 32)
+		valid = valid && err == nil && n > 0
+		return int(n)
+	}
+	o.First, o.Last = number(first, 1), number(last, 0)
+	if strings.HasPrefix(last, "+") {
+		o.Last += o.First - 1
+	}
+	if !valid || o.Last != 0 && o.Last < o.First {
+		return o, in.usageError("-L %.100q is not a range of lines such as 10,20 or 10,+5", text)
+	}
+	return o, nil
+}
+
+// currentContent is the file on disk, or nil unless it is a plain file in the session's own folder.
+func (in *invocation) currentContent(snapshots *snapshot.Store, session, path string) []byte {
+	home, bound := project.Of(layout.Store(snapshots.Repo().Dir()), session)
+	if here, ok := in.place(); !ok || !bound || here.ID != home.ID {
+		return nil
+	}
+	full := filepath.Join(home.Root, filepath.FromSlash(path))
+	if info, err := os.Lstat(full); err != nil || !info.Mode().IsRegular() || info.Size() > workspace.DefaultMaxFileSize {
+		return nil
+	}
+	content, err := os.ReadFile(full)
+	if err != nil {
+		return nil
+	}
+	return content
+}
+
+// blameRevs gives each author a REV that works from anywhere.
+func blameRevs(snapshots *snapshot.Store, current string, lines []audit.Line) map[*audit.Author]string {
+	revs, exists := map[*audit.Author]string{}, map[string]bool{current: true}
+	for _, line := range lines {
+		if _, done := revs[line.Author]; done || line.Author.By == audit.Unrecorded {
+			continue
+		}
+		snap := line.Author.Snapshot
+		id, rev := snap.Session.ID, revOf(snap)
+		if _, known := exists[id]; !known {
+			_, err := snapshots.Tip(id)
+			exists[id] = err == nil
+		}
+		if exists[id] && strings.HasPrefix(rev, "@") {
+			revs[line.Author] = snapshot.ShortID(id) + rev
+		} else {
+			revs[line.Author] = snap.Commit.Short()
+		}
+	}
+	return revs
+}
+
+func describeBlame(lines []audit.Line, revs map[*audit.Author]string) []blameJSON {
+	described := make([]blameJSON, len(lines))
+	for i, line := range lines {
+		a, snap := line.Author, line.Author.Snapshot
+		described[i] = blameJSON{
+			Line: line.Number, Text: line.Text, By: a.By, Rev: revs[a], Session: snap.Session.ID, Kind: snap.Kind, Turn: snap.Turn(),
+			Prompt: a.Prompt(), Path: line.Path, At: snap.At, Shared: snap.Shared, HeadMoved: a.HeadMoved,
+		}
+		if a.By != audit.Unrecorded {
+			described[i].Commit = snap.Commit.String()
+		}
+		if a.By == audit.Agent {
+			described[i].Agent = snap.Session.Harness
+		}
+	}
+	return described
+}
+
+func (in *invocation) printBlame(lines []audit.Line, revs map[*audit.Author]string, current string) {
+	table := term.Table{Right: []int{4}}
+	for _, line := range lines {
+		a, rev := line.Author, revs[line.Author]
+		if turn, ok := strings.CutPrefix(rev, snapshot.ShortID(current)+"@"); ok {
+			rev = "@" + turn
+		}
+		table.Row(in.style.Yellow(term.Line(rev, 0)), term.Line(a.Name(), blamePromptWidth), in.style.Red(doubtsAbout(a)),
+			in.style.Cyan(term.Line(a.Prompt(), blamePromptWidth)), in.style.Dim(fmt.Sprintf("%d)", line.Number)), term.Safe(line.Text))
+	}
+	in.printTable(&table)
+}
+
+// doubtsAbout gives the reasons why someone else may have written an author's lines.
+func doubtsAbout(a *audit.Author) string {
+	var doubts []string
+	if a.Snapshot.Shared {
+		doubts = append(doubts, "shared")
+	}
+	if a.HeadMoved {
+		doubts = append(doubts, "HEAD moved")
+	}
+	if len(doubts) == 0 {
+		return ""
+	}
+	return "(" + strings.Join(doubts, ", ") + ")"
+}

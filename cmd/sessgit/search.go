@@ -1,0 +1,127 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"iter"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/session"
+)
+
+func searchCommand() command {
+	return command{
+		name:    "search",
+		usage:   "TEXT",
+		summary: "Find text in the prompts, replies, commands and output of all sessions",
+		details: "Each hit starts with a REV for show, diff or fork. The newest come first, and\n" +
+			"history that forks share is listed once. -s searches one session.",
+		example: "sessgit search 'connection refused'\nsessgit search --role command --regex 'rm +-rf' --since yesterday",
+		flags: []cli.Flag{
+			&cli.BoolFlag{Name: "regex", Aliases: []string{"E"}, Usage: "take TEXT as a regular expression (RE2)"},
+			&cli.BoolFlag{Name: "match-case", Usage: "tell upper case from lower"},
+			&cli.StringSliceFlag{Name: "role", Usage: "only `ROLE`: user, assistant, command or tool; may be repeated"},
+			&cli.StringFlag{Name: "agent", Usage: "only the sessions of `AGENT`"},
+			&cli.StringSliceFlag{Name: "file", KeepSpace: true, Usage: "only turns that changed `PATH`; may be repeated"},
+			sinceFlag(), limitFlag(),
+		},
+		minArgs: 1, maxArgs: 1,
+		run: search,
+	}
+}
+
+func search(in *invocation) error {
+	w, err := in.window()
+	if err != nil {
+		return err
+	}
+	query, err := in.query(w)
+	if err != nil {
+		return err
+	}
+	snapshots, err := in.snapshots()
+	if errors.Is(err, session.ErrNotFound) {
+		return in.printHits(func(func(audit.Hit, error) bool) {}, w)
+	} else if err != nil {
+		return err
+	}
+	return in.printHits(audit.Search(in.ctx, snapshots, query), w)
+}
+
+func (in *invocation) query(w window) (q audit.Query, err error) {
+	q = audit.Query{
+		Text: in.arg(0), Regex: in.flags.Bool("regex"), MatchCase: in.flags.Bool("match-case"),
+		Agent: in.flags.String("agent"), Since: w.since, Skip: in.skipSession,
+	}
+	if err := q.Validate(); err != nil {
+		return q, badValue(err)
+	}
+	for _, names := range in.flags.StringSlice("role") {
+		for name := range strings.SplitSeq(names, ",") {
+			role, err := audit.ParseRole(name)
+			if err != nil {
+				return q, badValue(err)
+			}
+			q.Roles = append(q.Roles, role)
+		}
+	}
+	if in.flags.String("session") != "" {
+		if q.Session, err = in.sessionID(); err != nil {
+			return q, err
+		}
+	}
+	if files := in.flags.StringSlice("file"); len(files) > 0 {
+		q.Paths, err = in.workspacePaths(files...)
+	}
+	return q, err
+}
+
+// badValue is a usage error whose cause already names the next step.
+func badValue(cause error) error { return &failure{code: "usage", status: exitUsage, cause: cause} }
+
+// skipSession is the [audit.Skip] of the command line.
+func (in *invocation) skipSession(err error) { in.warnf("%v", err) }
+
+// printHits prints hits as they come, as there may be more than fit in memory.
+func (in *invocation) printHits(hits iter.Seq2[audit.Hit, error], w window) (err error) {
+	in.page()
+	shown := 0
+	for hit, hitErr := range hits {
+		if err = hitErr; err == nil {
+			err = in.printHit(hit, shown == 0)
+			shown++
+		}
+		if err != nil || w.full(shown) {
+			break
+		}
+	}
+	switch {
+	case in.json && shown > 0:
+		in.printf("\n]\n")
+	case in.json && err == nil:
+		in.printf("[]\n")
+	case shown == 0 && err == nil:
+		in.notef("Nothing matches %q.", in.arg(0))
+	}
+	return err
+}
+
+func (in *invocation) printHit(hit audit.Hit, first bool) error {
+	if !in.json {
+		start, end := hit.Match[0], hit.Match[1]
+		text := term.Safe(strings.TrimLeft(hit.Text[:start], " \t")) + in.style.Red(term.Safe(hit.Text[start:end])) + term.Safe(hit.Text[end:])
+		in.printf("%s  %s  %s\n", in.style.Yellow(term.Line(hit.Rev, 0)), in.style.Dim(string(hit.Role)), text)
+		return in.failed
+	}
+	opening := ","
+	if first {
+		opening = "["
+	}
+	line, err := json.Marshal(hit)
+	in.printf("%s\n  %s", opening, line)
+	return errors.Join(err, in.failed)
+}

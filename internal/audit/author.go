@@ -1,0 +1,76 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Writer says who made a change.
+type Writer string
+
+// The writers.
+const (
+	Agent      Writer = "agent"      // during a turn
+	User       Writer = "user"       // between turns
+	Baseline   Writer = "baseline"   // before anything was recorded
+	Restore    Writer = "restore"    // a restore or merge, from no source that the store still has
+	Unrecorded Writer = "unrecorded" // since the newest snapshot
+)
+
+// Author is the snapshot that first recorded a change.
+type Author struct {
+	By       Writer
+	Snapshot snapshot.Snapshot // zero if By is Unrecorded
+	// HeadMoved means that the user's HEAD moved with this snapshot, so the change
+	// may have come from a pull or a checkout.
+	HeadMoved bool
+}
+
+// authorOf says who is behind the files in which snap differs from its parent.
+func authorOf(snap, parent snapshot.Snapshot) *Author {
+	a := &Author{By: User, Snapshot: snap}
+	switch {
+	case snap.Kind == snapshot.Restore || snap.Kind == snapshot.Fork:
+		a.By = Restore
+	case snap.Kind == snapshot.Start || parent.Files.IsZero():
+		a.By = Baseline
+	case byAgent(snap):
+		a.By = Agent
+	}
+	a.HeadMoved = !parent.Files.IsZero() && snap.Head.Commit != parent.Head.Commit
+	return a
+}
+
+// byAgent also counts a manual snapshot taken while the agent was at work.
+func byAgent(snap snapshot.Snapshot) bool { return snap.InTurn() || snap.Session.Turn.Running() }
+
+// Name is the agent's name, or else the kind of writer.
+func (a *Author) Name() string {
+	if a.By == Agent {
+		return cmp.Or(a.Snapshot.Session.Harness, string(Agent))
+	}
+	return string(a.By)
+}
+
+// Prompt is the start of the prompt that the agent worked on, and empty for other writers.
+func (a *Author) Prompt() string {
+	if a.By != Agent {
+		return ""
+	}
+	return a.Snapshot.Session.Turn.Prompt
+}
+
+// turnRev names the end of a turn from anywhere.
+func turnRev(session string, turn int) string {
+	return fmt.Sprintf("%s@%d", snapshot.ShortID(session), turn)
+}
+
+// parentOf is the zero snapshot at the root.
+func parentOf(s *snapshot.Store, snap snapshot.Snapshot) (snapshot.Snapshot, error) {
+	if snap.Parent.IsZero() {
+		return snapshot.Snapshot{}, nil
+	}
+	return s.Read(snap.Parent)
+}

@@ -1,0 +1,9 @@
+// Package audit answers questions about recorded sessions: which turn wrote a
+// line ([Blame]), where something was said or run ([Search]), what the work took
+// ([Turns], [Stats]), which turns are behind a commit ([Behind]), and how forks
+// and restores join up ([Graph]).
+//
+// It only reads, takes no lock, and is safe for concurrent use. Text in its
+// results is as recorded: make it safe before showing it. docs/audit.md gives
+// the rules.
+package audit

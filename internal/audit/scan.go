@@ -1,0 +1,161 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"iter"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// chunkSize keeps a worker's bytes in the processor's cache.
+const chunkSize = 256 << 10
+
+// segment is a piece of one session's journal: a blob or, with none, the entries
+// that no commit holds yet.
+type segment struct {
+	owner *snapshot.Branch
+	blob  repo.ID
+}
+
+// segmentsOf lists a session's journal, oldest first, less the blobs in taken,
+// to which it adds the others.
+func segmentsOf(r *repo.Repo, b *snapshot.Branch, taken map[repo.ID]bool) ([]segment, error) {
+	tree, err := entryAt(r, b.Tip.Tree, "journal")
+	if err != nil {
+		return nil, err
+	}
+	var segments []segment
+	for file, err := range r.Diff(repo.ID{}, tree.ID) {
+		if err != nil {
+			return nil, err
+		}
+		if !taken[file.To.ID] {
+			taken[file.To.ID] = true
+			segments = append(segments, segment{b, file.To.ID})
+		}
+	}
+	if b.State.Sequence > b.Tip.Session.Sequence {
+		segments = append(segments, segment{owner: b})
+	}
+	return segments, nil
+}
+
+// scanned is a segment's hits, newest first.
+type scanned struct {
+	segment
+	hits []Hit
+	err  error
+	done chan struct{}
+}
+
+// scanAll scans segments on all cores and yields them in order. It runs only a
+// little ahead of its caller, so memory does not grow with the number of hits.
+func scanAll(ctx context.Context, s *snapshot.Store, m *matcher, segments []segment) iter.Seq[*scanned] {
+	return func(yield func(*scanned) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		workers := runtime.GOMAXPROCS(0)
+		jobs := make(chan *scanned, 4*workers)
+		var running sync.WaitGroup
+		defer running.Wait()
+		defer close(jobs)
+		defer cancel()
+		for range min(workers, len(segments)) {
+			running.Go(func() { (&scanner{store: s, matcher: m}).work(ctx, jobs) })
+		}
+		var ahead []*scanned
+		for len(segments)+len(ahead) > 0 {
+			for ; len(segments) > 0 && len(ahead) < cap(jobs); segments = segments[1:] {
+				job := &scanned{segment: segments[0], done: make(chan struct{})}
+				ahead = append(ahead, job)
+				jobs <- job
+			}
+			if <-ahead[0].done; !yield(ahead[0]) {
+				return
+			}
+			ahead = slices.Delete(ahead, 0, 1)
+		}
+	}
+}
+
+// scanner is one worker, with its buffers.
+type scanner struct {
+	*matcher
+	store         *snapshot.Store
+	chunk, folded []byte
+}
+
+func (s *scanner) work(ctx context.Context, jobs <-chan *scanned) {
+	s.chunk = make([]byte, chunkSize)
+	for job := range jobs {
+		switch job.err = ctx.Err(); {
+		case job.err != nil:
+		case job.blob.IsZero():
+			job.hits, job.err = s.scanLive(job.owner)
+		default:
+			job.hits, job.err = s.scanBlob(job.blob)
+		}
+		slices.Reverse(job.hits)
+		close(job.done)
+	}
+}
+
+func (s *scanner) scanLive(b *snapshot.Branch) (hits []Hit, err error) {
+	for e, err := range s.store.Entries(b.State.ID, b.Tip.Session.Sequence+1) {
+		if err != nil || e.Sequence > b.State.Sequence {
+			return hits, err
+		}
+		hits = s.appendHits(hits, e)
+	}
+	return hits, nil
+}
+
+func (s *scanner) scanBlob(id repo.ID) (hits []Hit, err error) {
+	blob, _, err := s.store.Repo().OpenBlob(id)
+	if err != nil {
+		return nil, err
+	}
+	defer blob.Close()
+	chunks := bufio.NewScanner(blob)
+	chunks.Buffer(s.chunk, journal.MaxLine+1)
+	chunks.Split(wholeLines)
+	for chunks.Scan() && chunks.Err() == nil {
+		s.folded = fold(s.folded, chunks.Bytes())
+		for line := range s.sieve.lines(chunks.Bytes(), s.folded) {
+			var e journal.Entry
+			if err := e.UnmarshalJSON(line); err != nil {
+				return nil, damagedSegment(id, err)
+			}
+			hits = s.appendHits(hits, e)
+		}
+	}
+	if err := chunks.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return nil, damagedSegment(id, err)
+	} else if err != nil {
+		return nil, err
+	}
+	return hits, nil
+}
+
+func damagedSegment(id repo.ID, cause error) error {
+	return problem.New(repo.ErrDamaged, "journal segment %s is damaged (%v): run sessgit verify", id.Short(), cause)
+}
+
+// wholeLines is a [bufio.SplitFunc] that takes as many lines as it is shown.
+func wholeLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	if advance = bytes.LastIndexByte(data, '\n') + 1; atEOF {
+		advance = len(data)
+	}
+	if advance == 0 {
+		return 0, nil, nil
+	}
+	return advance, data[:advance], nil
+}

@@ -1,0 +1,128 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/binary"
+	"iter"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// sieve picks, from raw JSONL, the lines that can hold a match, so that no other
+// is decoded. Every such line has one of its pieces. Without pieces, all pass.
+type sieve struct{ pieces [][]byte }
+
+func newSieve(re *syntax.Regexp) sieve {
+	pieces := required(re)
+	// A tool call's arguments are JSON inside JSON, and agents escape more than they must.
+	if strings.ContainsFunc(strings.Join(pieces, ""), mayBeEscaped) {
+		pieces = append(pieces, `\\u`, `\\/`)
+	}
+	var s sieve
+	for _, piece := range pieces {
+		s.pieces = append(s.pieces, fold(nil, []byte(piece)))
+	}
+	return s
+}
+
+func mayBeEscaped(r rune) bool { return r >= unicode.MaxASCII || strings.ContainsRune(`/<>&'=+`, r) }
+
+// required returns strings of which every match of re holds one, or nil if it knows none.
+func required(re *syntax.Regexp) (pieces []string) {
+	switch re.Op {
+	case syntax.OpLiteral:
+		return longestPiece(string(re.Rune), re.Flags&syntax.FoldCase != 0)
+	case syntax.OpCapture, syntax.OpPlus:
+		return required(re.Sub[0])
+	case syntax.OpRepeat:
+		if re.Min > 0 {
+			return required(re.Sub[0])
+		}
+	case syntax.OpConcat:
+		for _, sub := range re.Sub {
+			if found := required(sub); shortest(found) > shortest(pieces) {
+				pieces = found
+			}
+		}
+	case syntax.OpAlternate:
+		for _, sub := range re.Sub {
+			found := required(sub)
+			if found == nil {
+				return nil
+			}
+			pieces = append(pieces, found...)
+		}
+	}
+	return pieces
+}
+
+func byLength(a, b string) int { return len(a) - len(b) }
+
+func shortest(pieces []string) int {
+	if len(pieces) == 0 {
+		return 0
+	}
+	return len(slices.MinFunc(pieces, byLength))
+}
+
+// longestPiece returns the longest part of text that a journal line holds byte for
+// byte, ASCII case aside. A space parts it too: a command may be stored as a list of words.
+func longestPiece(text string, anyCase bool) []string {
+	parts := strings.FieldsFunc(text, func(r rune) bool {
+		return r <= ' ' || r == '"' || r == '\\' || anyCase && r > unicode.MaxASCII && unicode.SimpleFold(r) != r
+	})
+	if len(parts) == 0 {
+		return nil
+	}
+	return []string{slices.MaxFunc(parts, byLength)}
+}
+
+// fold copies data into buf with bit 5 of each byte set. That makes ASCII letters
+// lower case, eight at a time; what else it confuses only lets more lines pass.
+func fold(buf, data []byte) []byte {
+	buf = slices.Grow(buf[:0], len(data))[:len(data)]
+	dst := buf
+	for ; len(data) >= 8 && len(dst) >= 8; data, dst = data[8:], dst[8:] {
+		binary.LittleEndian.PutUint64(dst, binary.LittleEndian.Uint64(data)|0x2020202020202020)
+	}
+	for i, c := range data {
+		dst[i] = c | 0x20
+	}
+	return buf
+}
+
+// lines yields, in order, the lines of data that pass. folded is the fold of data.
+func (s sieve) lines(data, folded []byte) iter.Seq[[]byte] {
+	if len(s.pieces) == 0 {
+		return bytes.Lines(data)
+	}
+	return func(yield func([]byte) bool) {
+		next := slices.Repeat([]int{-1}, len(s.pieces))
+		for from := 0; ; {
+			for i, piece := range s.pieces {
+				if next[i] < from {
+					next[i] = indexFrom(folded, piece, from)
+				}
+			}
+			at := slices.Min(next)
+			if at >= len(data) {
+				return
+			}
+			start := bytes.LastIndexByte(data[:at], '\n') + 1
+			from = min(indexFrom(data, []byte{'\n'}, at)+1, len(data))
+			if !yield(data[start:from]) {
+				return
+			}
+		}
+	}
+}
+
+// indexFrom is len(data) if piece does not occur.
+func indexFrom(data, piece []byte, from int) int {
+	if i := bytes.Index(data[from:], piece); i >= 0 {
+		return from + i
+	}
+	return len(data)
+}
