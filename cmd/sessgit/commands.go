@@ -40,7 +40,10 @@ func commandGroups() []group {
 			// revert, try, compare, apply
 		}},
 		{"Audit", []command{
-			// blame, search, stats, bisect, serve
+			blameCommand(),
+			searchCommand(),
+			statsCommand(),
+			// bisect, serve
 			eventsCommand(),
 		}},
 		{"Share", []command{
