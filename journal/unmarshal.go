@@ -90,7 +90,11 @@ func (d *decoder) time(e *Entry) bool {
 	if d.err != nil {
 		return true
 	}
-	err := e.At.UnmarshalText(unquote(nil, quoted))
+	text := unquote(nil, quoted)
+	if at := len("2006-01-02"); len(text) > at && text[at] == ' ' {
+		text[at] = 'T' // RFC 3339 allows the space, and Python prints it.
+	}
+	err := e.At.UnmarshalText(text)
 	if _, offset := e.At.Zone(); err != nil || max(offset, -offset) >= 24*60*60 {
 		d.refuse("", "must be "+wanted)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/term"
@@ -19,7 +20,7 @@ const maxAppend = 1 << 30
 func appendCommand() command {
 	return command{
 		name:    "append",
-		summary: "Add JSONL entries from standard input to the journal, and print their ids",
+		summary: "Add JSONL from standard input to the journal, and print the ids",
 		details: `A line without an id gets one, and a line without a parent_id follows the one
 before it. If any line is refused, none is stored. One call takes up to 1 GiB.`,
 		example: `echo '{"type":"message","message":{"role":"assistant","text":"Done."}}' | sessgit append`,
@@ -48,6 +49,10 @@ func runAppend(in *invocation) error {
 		return fmt.Errorf("nothing was appended: line %d: %w", lines[refused.Index], refused.Err)
 	} else if err != nil {
 		return err
+	}
+	// Unknown types are kept, so a misspelt one would drop a message from the context unseen.
+	if i := slices.IndexFunc(stored, func(e journal.Entry) bool { return e.Extra["message"] != nil }); i >= 0 {
+		in.warnf("line %d is stored, but its message counts only under the type \"message\", not %q", lines[i], stored[i].Type)
 	}
 	return in.printAppended(stored)
 }

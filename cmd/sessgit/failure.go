@@ -17,7 +17,7 @@ const (
 	exitProtected = 3 // stopped to protect data
 )
 
-var errDeclined = errors.New("nothing was changed")
+var errDeclined = errors.New("you answered no")
 
 // failure is an error with its exit status and its code in JSON. A command needs
 // one only for an error that matches none of the sentinels in [classify].
