@@ -92,7 +92,7 @@ func (d *decoder) time(e *Entry) bool {
 	}
 	text := unquote(nil, quoted)
 	if at := len("2006-01-02"); len(text) > at && text[at] == ' ' {
-		text[at] = 'T' // RFC 3339 allows the space, and Python prints it.
+		text = bytes.Replace(text, []byte(" "), []byte("T"), 1) // RFC 3339 allows the space, and Python prints it.
 	}
 	err := e.At.UnmarshalText(text)
 	if _, offset := e.At.Zone(); err != nil || max(offset, -offset) >= 24*60*60 {

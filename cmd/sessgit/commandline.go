@@ -135,10 +135,10 @@ func (l *commandLine) missingProgram() error {
 
 // suggestion offers the name closest to a mistyped one, if one is close.
 func suggestion(prefix, typed string, names []string) string {
-	best, distance := "", min(3, len(typed))
+	best, likeness := "", 0.8
 	for _, name := range names {
-		if d := smetrics.WagnerFischer(strings.ToLower(typed), name, 1, 1, 1); d < distance {
-			best, distance = name, d
+		if l := smetrics.Jaro(strings.ToLower(typed), name); l > likeness {
+			best, likeness = name, l
 		}
 	}
 	if best == "" {

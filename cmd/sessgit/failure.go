@@ -59,13 +59,13 @@ func classify(err error) *failure {
 		{cause: term.ErrNoTerminal, code: "usage", status: exitUsage},
 		{cause: session.ErrDamaged, code: "damaged", status: exitFailed},
 		{cause: snapshot.ErrVersion, code: "version", status: exitFailed},
-		{cause: session.ErrNotFound, code: "not_found", status: exitFailed},
-		{cause: journal.ErrNotFound, code: "not_found", status: exitFailed},
 		{cause: session.ErrExists, code: "exists", status: exitFailed},
 		{cause: session.ErrStopped, code: "stopped", status: exitFailed},
 		{cause: session.ErrTooLarge, code: "too_large", status: exitFailed},
 		{cause: session.ErrBusy, code: "busy", status: exitFailed},
 		{cause: session.ErrInvalid, code: "invalid", status: exitFailed},
+		{cause: session.ErrNotFound, code: "not_found", status: exitFailed},
+		{cause: journal.ErrNotFound, code: "not_found", status: exitFailed},
 	} {
 		if errors.Is(err, kind.cause) {
 			f.code, f.status = kind.code, kind.status

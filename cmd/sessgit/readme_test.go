@@ -60,7 +60,7 @@ func TestReadmeCommands(t *testing.T) {
 // goEnvironment lets the go command share this machine's caches, and fetch nothing.
 func goEnvironment(t *testing.T) []string {
 	t.Helper()
-	env := []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath", "GOPROXY=off"}
+	env := []string{"CGO_ENABLED=0", "GOPROXY=off"}
 	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
 		value, err := exec.Command("go", "env", name).Output()
 		if err != nil {

@@ -84,6 +84,9 @@ func stdoutField(ts *testscript.TestScript, path string) gjson.Result {
 }
 
 func scriptJSON(ts *testscript.TestScript, neg bool, args []string) {
+	if len(args) == 0 {
+		ts.Fatalf("usage: json PATH [VALUE], with a PATH that holds # in quotes")
+	}
 	got := stdoutField(ts, args[0])
 	text := got.String()
 	if got.Type == gjson.JSON {
