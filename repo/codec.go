@@ -17,6 +17,8 @@ const (
 	compressionLevel = 2
 	// smallObject is the size up to which an object is handled in memory.
 	smallObject = 1 << 20
+	// smallTree is the size up to which a tree, being mostly ids, does not shrink.
+	smallTree = 400
 )
 
 // codecs keeps zlib states, which cost more to make than most objects to read.
@@ -101,8 +103,9 @@ func readSized(r io.Reader, size int64) ([]byte, error) {
 // deflater is a zlib writer with a buffer to write into.
 type deflater struct {
 	*zlib.Writer
-	out  bytes.Buffer
-	pool *sync.Pool
+	plain *zlib.Writer // stores without compressing; made on demand
+	out   bytes.Buffer
+	pool  *sync.Pool
 }
 
 func (c *codecs) deflater() *deflater {
@@ -118,9 +121,16 @@ func (c *codecs) deflater() *deflater {
 func (z *deflater) entry(t Type, data []byte) ([]byte, error) {
 	z.out.Reset()
 	z.out.Write(appendEntryHeader(z.out.AvailableBuffer(), t, int64(len(data))))
-	z.Reset(&z.out)
-	_, err := z.Write(data)
-	err = firstError(err, z.Close())
+	w := z.Writer
+	if t == TreeObject && len(data) <= smallTree {
+		if z.plain == nil {
+			z.plain, _ = zlib.NewWriterLevel(nil, zlib.NoCompression) // Only a bad level fails.
+		}
+		w = z.plain
+	}
+	w.Reset(&z.out)
+	_, err := w.Write(data)
+	err = firstError(err, w.Close())
 	return z.out.Bytes(), err
 }
 
