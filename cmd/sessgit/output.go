@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/sessgit/sessgit/internal/term"
 )
@@ -80,10 +82,30 @@ func (o *output) printTable(table *term.Table) { _ = table.Print(o) } // Write k
 
 // printJSON prints the one document of a command run with --json.
 func (o *output) printJSON(document any) error {
-	encoder := json.NewEncoder(o)
+	var to io.Writer = o
+	if o.terminal() {
+		to = steeringEscaper{o}
+	}
+	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(document)
+}
+
+// steeringEscaper escapes what JSON lets stand in a string, but a terminal would obey.
+type steeringEscaper struct{ to io.Writer }
+
+func (e steeringEscaper) Write(document []byte) (int, error) {
+	escaped := make([]byte, 0, len(document))
+	for _, r := range string(document) {
+		if r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		} else {
+			escaped = utf8.AppendRune(escaped, r)
+		}
+	}
+	_, err := e.to.Write(escaped)
+	return len(document), err
 }
 
 // notef tells a person, on standard error, what was done. It makes the text safe,

@@ -50,7 +50,7 @@ func (in *invocation) checkAlone(current *session.Session) error {
 	if in.flags.String("session") != "" {
 		return nil
 	}
-	others := in.othersActive(current.ID())
+	others := in.othersActive(current.ID(), time.Now().Add(-activeWithin))
 	if len(others) == 0 {
 		return nil
 	}
@@ -66,14 +66,13 @@ func (in *invocation) checkAlone(current *session.Session) error {
 		cause: fmt.Errorf("%d sessions are active here, %s: name one with -s", len(names), strings.Join(names, ", "))}
 }
 
-// othersActive returns the sessions that have a turn running here, or took one
-// lately and after the user last chose current, by starting or restoring it.
-func (in *invocation) othersActive(current string) []session.Info {
+// othersActive returns the sessions that have a turn running here, or took one since
+// a time and after the user last chose current, by starting or restoring it.
+func (in *invocation) othersActive(current string, since time.Time) []session.Info {
 	place, ok := in.place()
 	if !ok {
 		return nil
 	}
-	since := time.Now().Add(-activeWithin)
 	var recent []string
 	for _, c := range place.CapturesSince(since) {
 		switch {

@@ -23,7 +23,8 @@ func runCommand() command {
 		details: `CMD's output passes through, to standard error under --json, and becomes the
 turn's reply. Past 1 MiB, the reply keeps the start and the end. sessgit exits with
 CMD's status, and any but 0 makes the turn failed. With no current session, one is
-started. CMD gets SESSGIT_SESSION, so it can call sessgit append.`,
+started. CMD writes to a pipe, not to the terminal, and gets SESSGIT_SESSION, so it
+can call sessgit append.`,
 		example: `sessgit run -m "Format the code" -- gofmt -w .`,
 		flags:   promptFlags(),
 		dashes:  dashesProgram,

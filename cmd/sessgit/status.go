@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -34,11 +35,10 @@ type statusJSON struct {
 	Store     string `json:"store"`
 	StoreSize int64  `json:"store_size"` // of its history, in bytes; 0 until it exists
 	// Session and Tip are null where there is no current session.
-	Session *sessionJSON  `json:"session"`
-	Tip     *snapshotJSON `json:"tip"`
-	// Running is the prompt of the turn that is running, if one is.
+	Session     *sessionJSON        `json:"session"`
+	Tip         *snapshotJSON       `json:"tip"`
 	Running     *runningJSON        `json:"running"`
-	Others      []session.Info      `json:"other_active_sessions"`
+	Others      []session.Info      `json:"other_running_sessions"`
 	Skipped     []workspace.Skipped `json:"skipped"`
 	Interrupted *cutOffJSON         `json:"interrupted_restore"`
 	Hooks       hooksJSON           `json:"hooks"`
@@ -82,7 +82,7 @@ func (in *invocation) status() (status statusJSON, err error) {
 	if err != nil {
 		return status, err
 	}
-	status = statusJSON{Store: store.Dir(), Others: orEmpty(in.othersActive(id)), Skipped: []workspace.Skipped{}}
+	status = statusJSON{Store: store.Dir(), Others: orEmpty(in.othersActive(id, time.Now())), Skipped: []workspace.Skipped{}}
 	status.StoreSize = sizeOf(filepath.Join(store.Dir(), "objects"))
 	if status.Workspace, err = in.root(); err != nil {
 		return status, err

@@ -45,6 +45,9 @@ func TestATerminalGetsColourAPagerAndNoForeignEscapes(t *testing.T) {
 	if got := onTerminal(t, home, dir, "", "diff", "@1"); !strings.Contains(got, "\x1b[32m+") {
 		t.Errorf("an added line is not green in %q", got)
 	}
+	if got := onTerminal(t, home, dir, "", "start", "--json", "--title", "\u009b2J\u202e"); !strings.Contains(got, `"\u009b2J\u202e"`) {
+		t.Errorf("JSON on a terminal is %q", got)
+	}
 }
 
 func TestDeleteAsksOnATerminal(t *testing.T) {

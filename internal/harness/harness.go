@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-	"time"
 
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/session"
@@ -19,10 +18,6 @@ const (
 	cannotRun  = 126
 	signalBase = 128
 )
-
-// drainWait is how long output is still read after the program has exited. A
-// server that it left running keeps the pipes open for good.
-const drainWait = time.Second
 
 // Result is how a program ended.
 type Result struct {
@@ -35,15 +30,10 @@ type Result struct {
 // passed on, and makes the turn interrupted unless the program succeeds.
 func Run(cmd *exec.Cmd, signals <-chan os.Signal) Result {
 	var reply excerpt
-	same := cmd.Stdout == cmd.Stderr
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = tee(&reply, cmd.Stdout), tee(&reply, cmd.Stderr), drainWait
-	if same {
-		cmd.Stderr = cmd.Stdout // One pipe keeps the order of the lines.
-	}
-	if err := cmd.Start(); err != nil {
+	signalled, err := execute(cmd, &reply, signals)
+	if err != nil {
 		return Result{Outcome: session.Outcome{Err: err}, ExitCode: cannotRun}
 	}
-	signalled := wait(cmd, signals)
 	result := Result{Outcome: session.Outcome{Reply: reply.String()}, ExitCode: ExitCode(cmd.ProcessState)}
 	if result.ExitCode != 0 {
 		result.Outcome.Err = errors.New(cmd.ProcessState.String())
@@ -52,6 +42,35 @@ func Run(cmd *exec.Cmd, signals <-chan os.Signal) Result {
 		}
 	}
 	return result
+}
+
+func execute(cmd *exec.Cmd, reply *excerpt, signals <-chan os.Signal) (signalled bool, err error) {
+	stdout, err := startRelay(tee(reply, cmd.Stdout))
+	if err != nil {
+		return false, err
+	}
+	defer stdout.finish()
+	stderr := stdout // One pipe keeps the order of the lines.
+	if !sameDestination(cmd.Stdout, cmd.Stderr) {
+		if stderr, err = startRelay(tee(reply, cmd.Stderr)); err != nil {
+			return false, err
+		}
+		defer stderr.finish()
+	}
+	cmd.Stdout, cmd.Stderr = stdout.w, stderr.w
+	if err := cmd.Start(); err != nil {
+		return false, err
+	}
+	return wait(cmd, signals), nil
+}
+
+// sameDestination reports whether a and b are one writer, or one terminal, pipe or file.
+func sameDestination(a, b io.Writer) bool {
+	first, _ := a.(*os.File)
+	second, _ := b.(*os.File)
+	firstInfo, firstErr := first.Stat()
+	secondInfo, secondErr := second.Stat()
+	return a == b || firstErr == nil && secondErr == nil && os.SameFile(firstInfo, secondInfo)
 }
 
 func tee(reply *excerpt, w io.Writer) io.Writer {
