@@ -134,8 +134,8 @@ func (s *Store) Delete(ctx context.Context, id string) (bool, error) {
 	if errors.Is(err, ErrNotFound) {
 		return false, s.removeUntracked(id)
 	}
-	if err == nil {
-		err = s.repo.UpdateRef(ctx, repo.RefUpdate{Name: layout.Ref(id), Old: commit, Reason: "delete"})
+	if damaged := errors.Is(err, repo.ErrDamaged); err == nil || damaged {
+		err = s.repo.UpdateRef(ctx, repo.RefUpdate{Name: layout.Ref(id), Old: commit, Reason: "delete", Repair: damaged})
 	}
 	if err != nil {
 		return false, err
