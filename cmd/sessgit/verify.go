@@ -15,8 +15,8 @@ import (
 	"github.com/sessgit/sessgit/snapshot"
 )
 
-// maxProblemsShown keeps the loss of a large pack to a few screens.
-const maxProblemsShown = 50
+// maxDamageShown keeps the loss of a large pack to a few screens.
+const maxDamageShown = 50
 
 func verifyCommand() command {
 	return command{
@@ -90,7 +90,7 @@ func (in *invocation) printVerified(result verify.Repaired) {
 }
 
 func firstOf[T any](all []T, describe func(T) string) (lines []string) {
-	for _, item := range all[:min(len(all), maxProblemsShown)] {
+	for _, item := range all[:min(len(all), maxDamageShown)] {
 		lines = append(lines, describe(item))
 	}
 	if rest := len(all) - len(lines); rest > 0 {
