@@ -53,6 +53,7 @@ func commandGroups() []group {
 		{"Look after the store", []command{
 			pathCommand(),
 			gitCommand(),
+			verifyCommand(),
 			deleteCommand(),
 			upkeepCommand(),
 		}},
