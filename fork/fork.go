@@ -16,7 +16,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -29,6 +31,9 @@ type Options struct {
 	Kind      string
 	Principal string // default: the source's
 	Cwd       string // default: the source's
+	// NewFolder says that its files go to an empty folder. What the source left out
+	// is not there, so the fork's manifest does not list it.
+	NewFolder bool
 }
 
 // Create makes a new session from a cut, atomically, and returns its first
@@ -47,11 +52,26 @@ func Create(ctx context.Context, s *snapshot.Store, cut Cut, o Options) (snapsho
 		Kind: snapshot.Fork, Head: base.Head, Description: describe(cut),
 		External: base.External, Values: base.Values, SkippedValues: base.SkippedValues,
 	}
-	snap, err := w.Stage(facts, base.Files)
+	files := base.Files
+	if o.NewFolder && !files.IsZero() {
+		if files.Manifest, err = withoutSkipped(w.Batch(), files); err != nil {
+			return snapshot.Snapshot{}, err
+		}
+	}
+	snap, err := w.Stage(facts, files)
 	if err != nil {
 		return snapshot.Snapshot{}, err
 	}
 	return snap, w.Publish(ctx)
+}
+
+func withoutSkipped(b *repo.Batch, files snapshot.Files) (repo.ID, error) {
+	manifest, err := workspace.ReadManifest(b.Repo(), workspace.Files(files))
+	if err != nil || len(manifest.Skipped) == 0 {
+		return files.Manifest, err
+	}
+	manifest.Skipped = nil
+	return manifest.Write(b)
 }
 
 // inherit returns the source's state at the cut's snapshot, as the fork's own.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sessgit/sessgit/fork"
 	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -43,6 +44,9 @@ func (s *Session) Fork(ctx context.Context, o ForkOptions) (*Session, error) {
 		}
 	}
 	options := fork.Options{ID: o.ID, Title: o.Title, Principal: o.Principal, ParentID: o.ParentID, Cwd: textOf(job.root)}
+	if job.root != "" {
+		options.NewFolder, _ = project.IsEmpty(job.root)
+	}
 	if o.ParentID != "" {
 		options.Kind = KindTask
 	}

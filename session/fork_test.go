@@ -99,3 +99,12 @@ func TestForkIntoACleanCheckout(t *testing.T) {
 	equal(f, f.home.Git(checkout, "status", "--porcelain"), "D old\n?? a")
 	equal(f, forked.Workspace(), checkout)
 }
+
+func TestAForkInANewFolderStartsWithOneCommit(t *testing.T) {
+	f := setup(t)
+	s := f.project()
+	f.turn(s, "one", "a", "1", ".env", "left out", "web/node_modules/x", "left out")
+	forked := f.fork(s, session.ForkOptions{Workspace: filepath.Join(f.home.Temp, "other")})
+	f.turn(forked, "two")
+	f.same(f.kinds(forked), "start", "delta", "fork", "delta")
+}

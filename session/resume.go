@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/sessgit/sessgit/fork"
 	"github.com/sessgit/sessgit/internal/disk"
@@ -209,15 +208,13 @@ func (s *Store) checkDestination(ctx context.Context, dir string) (string, error
 	if err := project.CheckRoot(root, s.Dir()); err != nil {
 		return "", err
 	}
-	entries, err := os.ReadDir(root)
+	empty, err := project.IsEmpty(root)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return root, nil
 	case err != nil:
 		return "", problem.New(ErrInvalid, "cannot use %s: %w: name a new or empty folder", dir, errors.Unwrap(err))
 	case project.UsesOtherStore(root, s.dir):
 		return "", &ConflictError{Message: fmt.Sprintf("%s records in another store: name a new or empty folder", dir)}
-	case !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != ".sessgit" }):
+	case empty:
 		return root, nil
 	}
 	clean, err := workspace.CleanCheckout(ctx, root)

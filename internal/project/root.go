@@ -58,6 +58,15 @@ func Folder(dir string) (string, error) {
 	return RealPath(dir), nil
 }
 
+// IsEmpty reports whether a folder is missing, or holds nothing but sessgit's marker.
+func IsEmpty(dir string) (bool, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	return len(entries) == 0 || len(entries) == 1 && entries[0].Name() == markerDir, nil
+}
+
 // RealPath makes path absolute and resolves the links in as much of it as exists.
 func RealPath(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
