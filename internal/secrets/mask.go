@@ -1,0 +1,131 @@
+package secrets
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	ahocorasick "github.com/BobuSumisu/aho-corasick"
+)
+
+// marker begins each mask, and asterisks fill it up to the secret's length.
+const marker = "REDACTED"
+
+// minPiece is the length from which one line of a longer secret is secret by itself.
+const minPiece = 16
+
+// IsMasked reports whether data may hold a mask.
+func IsMasked(data []byte) bool { return bytes.Contains(data, []byte(marker)) }
+
+// Masker hides a set of secrets. It is safe for concurrent use.
+type Masker struct {
+	heads  *ahocorasick.Trie // the first minSecret bytes of each value
+	values [][]string        // by head
+}
+
+// NewMasker returns a masker of these secrets, which finds them without any rule:
+// also where they lack their telling context, or were cut short for a title.
+func NewMasker(secrets []Secret) *Masker {
+	byHead := map[string][]string{}
+	for _, s := range secrets {
+		pieces := strings.Fields(s.value)
+		for _, piece := range pieces {
+			if len(piece) < minSecret || len(pieces) > 1 && len(piece) < minPiece {
+				continue
+			}
+			if head := piece[:minSecret]; !slices.Contains(byHead[head], piece) {
+				byHead[head] = append(byHead[head], piece)
+			}
+		}
+	}
+	heads := slices.Sorted(maps.Keys(byHead))
+	m := &Masker{heads: ahocorasick.NewTrieBuilder().AddStrings(heads).Build()}
+	for _, head := range heads {
+		m.values = append(m.values, byHead[head])
+	}
+	return m
+}
+
+// Mask returns a document's data with its findings and the masker's secrets hidden,
+// and the number of places. The length stays the same, and doc does not change.
+func (m *Masker) Mask(doc Document, found []Finding) (data []byte, places int) {
+	spans := m.copies(doc)
+	for _, f := range found {
+		spans = append(spans, f.span)
+	}
+	if len(spans) == 0 {
+		return doc.Data, 0
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	data = bytes.Clone(doc.Data)
+	for ; len(spans) > 0; places++ {
+		s := spans[0]
+		for len(spans) > 0 && spans[0].start <= s.end {
+			s.end, spans = max(s.end, spans[0].end), spans[1:]
+		}
+		blank(data[s.start:s.end])
+	}
+	return data, places
+}
+
+func (m *Masker) copies(doc Document) (spans []span) {
+	if len(m.values) == 0 {
+		return nil
+	}
+	for v := range views(doc) {
+		m.heads.Walk(v.text[v.label:], func(last, _, head int64) bool {
+			start := v.label + int(last) + 1 - minSecret
+			for _, value := range m.values[head] {
+				rest, n := v.text[start:], minSecret
+				for n < min(len(value), len(rest)) && rest[n] == value[n] {
+					n++
+				}
+				if n == len(value) || doc.Path == "" && isCut(rest[n:]) {
+					spans = append(spans, v.locate(span{start, start + n}))
+				}
+			}
+			return true
+		})
+	}
+	return spans
+}
+
+// isCut reports whether rest is what follows a text that was shortened.
+func isCut(rest []byte) bool {
+	return len(rest) == 0 || rest[0] == '\n' || rest[0] == foreign ||
+		bytes.HasPrefix(rest, []byte("…")) || bytes.HasPrefix(rest, []byte("..."))
+}
+
+// blank overwrites a secret. White space and quotes stay, escaped or not, so lines
+// keep their numbers and JSON inside a JSON string stays valid.
+func blank(secret []byte) {
+	const layout, escapedLayout = " \t\r\n\"'", "nrt\""
+	written := 0
+	for i := 0; i < len(secret); {
+		next := len(secret) - len(bytes.TrimLeft(secret[i:], `\`))
+		if next == len(secret) {
+			return
+		}
+		if c := rune(secret[next]); strings.ContainsRune(layout, c) || next > i && strings.ContainsRune(escapedLayout, c) {
+			i = next + 1
+			continue
+		}
+		for ; i <= next; i, written = i+1, written+1 {
+			if secret[i] = '*'; written < len(marker) {
+				secret[i] = marker[written]
+			}
+		}
+	}
+}
+
+// Redact masks every secret in one document, and returns the number of places.
+func (s *Scanner) Redact(doc Document) (data []byte, places int) {
+	found := s.Find(doc)
+	var secrets []Secret
+	for _, f := range found {
+		secrets = append(secrets, f.Secret)
+	}
+	return NewMasker(secrets).Mask(doc, found)
+}
