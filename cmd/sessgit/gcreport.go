@@ -1,0 +1,172 @@
+package main
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sessgit/sessgit/internal/gc"
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// gcReport prints what gc will do and has done.
+type gcReport struct {
+	*output
+	request     gcRequest
+	jobs        []*gcJob
+	all, dryRun bool
+}
+
+// prefix names a job's store where there may be several.
+func (r gcReport) prefix(job *gcJob) string {
+	if !r.all {
+		return ""
+	}
+	return r.style.Bold(filepath.Base(job.dir)) + ": "
+}
+
+func (r gcReport) printPlans() {
+	if r.json {
+		return
+	}
+	for _, job := range r.jobs {
+		switch {
+		case job.expiry != nil:
+			r.printExpiry(job)
+		case job.purge != nil:
+			r.printPurge(job)
+		case job.err == nil && r.dryRun:
+			r.printf("%sThe store has %s. Compressing it takes nothing from any session.\n", r.prefix(job), sizeText(job.before))
+		}
+	}
+}
+
+func (r gcReport) printExpiry(job *gcJob) {
+	count, since := counted(len(job.expiry.Sessions), "session"), r.request.before.Local().Format("2006-01-02 15:04")
+	switch {
+	case len(job.expiry.Sessions) == 0:
+		r.printf("%sNothing to drop from before %s.\n", r.prefix(job), since)
+	case r.request.keepChat:
+		r.printf("%sTo go for good: the recorded files of %s not used since %s. The conversations stay.\n", r.prefix(job), count, since)
+	default:
+		r.printf("%sTo go for good: %s not used since %s, with conversation and files.\n", r.prefix(job), count, since)
+	}
+	table := term.Table{MaxWidth: r.columns()}
+	for _, s := range job.expiry.Sessions {
+		table.Row("  "+r.style.Yellow(term.Line(snapshot.ShortID(s.ID), 0)), ago(s.UpdatedAt), counted(s.Turn.Number, "turn"), r.fit(s.Title, 0))
+	}
+	r.printTable(&table)
+	for _, s := range job.expiry.Running {
+		id := snapshot.ShortID(s.ID)
+		r.printf("Session %s stays, as its turn %d has not ended. To end it: %s\n", term.Line(id, 0), s.Turn.Number, term.Quote("sessgit", "stop", "-s", id))
+	}
+}
+
+func (r gcReport) printPurge(job *gcJob) {
+	p := job.purge
+	if p.Snapshots == 0 {
+		return
+	}
+	r.printf("%sTo go for good: %s (%s, %s), held by %s of %s. Every snapshot gets a new commit id.\n", r.prefix(job),
+		named(p.Known), counted(p.Versions(), "version"), sizeText(p.Bytes), counted(p.Snapshots, "snapshot"), counted(p.Sessions, "session"))
+	if len(p.Copies) > 0 {
+		r.printf("The same bytes stay under other paths, unless you purge those too:\n")
+	}
+	for _, path := range p.Copies {
+		r.printf("  %s\n", term.Line(path, 0))
+	}
+	if len(p.Quotes) > 0 {
+		r.printf("Text from it stays in these turns' transcripts, until their sessions and forks go with sessgit delete and sessgit gc:\n")
+	}
+	for _, q := range p.Quotes {
+		r.printf("  %s\n", term.Line(snapshot.ShortID(q.Session)+"@"+strconv.Itoa(q.Turn), 0))
+	}
+}
+
+func (r gcReport) printOutcome(job *gcJob) {
+	if !r.json && job.err == nil {
+		r.printf("%sThe store went from %s to %s.\n", r.prefix(job), sizeText(job.before), sizeText(job.after))
+	}
+}
+
+// finish prints what closes the report, and returns err.
+func (r gcReport) finish(err error) error {
+	purged := slices.ContainsFunc(r.jobs, func(job *gcJob) bool { return job.purge != nil && len(job.purge.Known) > 0 })
+	switch {
+	case r.json:
+		_ = r.printJSON(r.document(err)) // Write keeps the error.
+	case r.dryRun:
+		r.notef("Nothing was changed.")
+	case purged:
+		r.printf("What was pushed, cloned or exported is out of reach: change any secret that it held.\n")
+		r.printf("The next snapshot records it again, unless you add this to .sessgitignore at the workspace's root:\n")
+		for _, path := range r.request.paths {
+			r.printf("  %s\n", term.Line(ignoreLine(path), 0))
+		}
+	}
+	return err
+}
+
+// ignoreLine is the ignore rule for just this path.
+func ignoreLine(path string) string {
+	return "/" + strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, ` `, `\ `, "\n", "?", "\r", "?", "\t", "?").Replace(path)
+}
+
+type gcJSON struct {
+	DryRun bool          `json:"dry_run"`
+	Stores []gcStoreJSON `json:"stores"`
+	Error  *errorJSON    `json:"error,omitempty"`
+}
+
+type gcStoreJSON struct {
+	Path       string        `json:"path"`
+	SizeBefore int64         `json:"size_before"`
+	SizeAfter  int64         `json:"size_after"`
+	Expired    []expiredJSON `json:"expired"`
+	Running    []expiredJSON `json:"running"`
+	Purged     *purgedJSON   `json:"purged,omitempty"`
+	Error      *errorJSON    `json:"error,omitempty"`
+}
+
+type expiredJSON struct {
+	ID        string    `json:"id"`
+	Title     string    `json:"title"`
+	Turns     int       `json:"turns"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+type purgedJSON struct {
+	Paths     []string   `json:"paths"`
+	Versions  int        `json:"versions"`
+	Bytes     int64      `json:"bytes"`
+	Snapshots int        `json:"snapshots"`
+	Sessions  int        `json:"sessions"`
+	Copies    []string   `json:"copies"`
+	Quotes    []gc.Quote `json:"quotes"`
+}
+
+func (r gcReport) document(err error) gcJSON {
+	doc := gcJSON{DryRun: r.dryRun, Stores: []gcStoreJSON{}, Error: describeError(err)}
+	for _, job := range r.jobs {
+		s := gcStoreJSON{job.dir, job.before, job.after, []expiredJSON{}, []expiredJSON{}, nil, describeError(job.err)}
+		if e := job.expiry; e != nil {
+			s.Expired, s.Running = describeExpired(e.Sessions), describeExpired(e.Running)
+		}
+		if p := job.purge; p != nil {
+			s.Purged = &purgedJSON{orEmpty(p.Known), p.Versions(), p.Bytes, p.Snapshots, p.Sessions, orEmpty(p.Copies), orEmpty(p.Quotes)}
+		}
+		doc.Stores = append(doc.Stores, s)
+	}
+	return doc
+}
+
+func describeExpired(states []snapshot.State) []expiredJSON {
+	list := make([]expiredJSON, len(states))
+	for i, s := range states {
+		list[i] = expiredJSON{s.ID, s.Title, s.Turn.Number, s.UpdatedAt}
+	}
+	return list
+}

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/gc"
+	"github.com/sessgit/sessgit/internal/term"
+)
+
+func storesCommand() command {
+	return command{
+		name:    "stores",
+		summary: "List every store with its size and workspaces",
+		details: `A store is an orphan when none of its workspaces is where it was last seen. A
+workspace that has moved is found again by any sessgit command run in it.`,
+		example: "sessgit stores",
+		run:     listStores,
+		subcommands: []command{{
+			name:    "drop",
+			usage:   "STORE...",
+			summary: "Delete whole stores for good",
+			details: `STORE is a name or path from sessgit stores. No file of a workspace changes, and
+no free disk space is needed.`,
+			example: "sessgit stores drop shop-5d41402abc4b --yes",
+			flags:   []cli.Flag{yesFlag(), dryRunFlag()},
+			minArgs: 1,
+			maxArgs: anyNumber,
+			run:     dropStores,
+		}},
+	}
+}
+
+func sizeText(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
+
+func listStores(in *invocation) error {
+	stores, err := gc.Stores()
+	switch {
+	case err != nil:
+		return err
+	case in.json:
+		return in.printJSON(stores)
+	case len(stores) == 0:
+		in.notef("There are no stores yet.")
+		return nil
+	}
+	in.printStores(stores)
+	return nil
+}
+
+func (o *output) printStores(stores []gc.Store) {
+	table := term.Table{Right: []int{1, 2}}
+	table.Row(o.style.Bold("STORE"), o.style.Bold("SIZE"), o.style.Bold("SESSIONS"), "", o.style.Bold("WORKSPACES"))
+	for _, s := range stores {
+		cells := []string{o.style.Yellow(term.Line(s.Name, 0)), sizeText(s.Size), strconv.Itoa(s.Sessions), ""}
+		if s.Orphan {
+			cells[3] = o.style.Red("orphan")
+		}
+		for _, note := range o.storeNotes(s) {
+			table.Row(append(cells, note)...)
+			cells = make([]string, len(cells))
+		}
+	}
+	o.printTable(&table)
+}
+
+// storeNotes are the lines of a store's last column: at least one.
+func (o *output) storeNotes(s gc.Store) (notes []string) {
+	for _, w := range s.Workspaces {
+		note := term.Line(w.Path, 0)
+		if w.Missing {
+			note += o.style.Dim(" (missing)")
+		}
+		notes = append(notes, note)
+	}
+	if s.Problem != "" || len(notes) == 0 {
+		notes = append(notes, o.style.Red(term.Line(s.Problem, 0)))
+	}
+	return notes
+}
+
+func dropStores(in *invocation) error {
+	stores, err := idleStores(in.args)
+	if err != nil {
+		return err
+	}
+	sessions, size := 0, int64(0)
+	for _, s := range stores {
+		sessions, size = sessions+s.Sessions, size+s.Size
+	}
+	what := fmt.Sprintf("%s (%s, %s)", counted(len(stores), "store"), counted(sessions, "session"), sizeText(size))
+	if !in.json {
+		in.printStores(stores)
+	}
+	dryRun := in.flags.Bool("dry-run")
+	if dryRun {
+		in.notef("This would delete %s for good.", what)
+	} else if err := in.dropConfirmed(stores, what); err != nil {
+		return err
+	}
+	if !in.json {
+		return nil
+	}
+	return in.printJSON(struct {
+		DryRun bool       `json:"dry_run"`
+		Stores []gc.Store `json:"stores"`
+	}{dryRun, stores})
+}
+
+// idleStores finds the named stores, each once, and refuses one in which a turn is running.
+func idleStores(names []string) (stores []gc.Store, err error) {
+	seen := map[string]bool{}
+	for _, name := range names {
+		s, err := gc.FindStore(name)
+		if err == nil {
+			err = s.CheckIdle()
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !seen[s.Path] {
+			seen[s.Path], stores = true, append(stores, s)
+		}
+	}
+	return stores, nil
+}
+
+func (in *invocation) dropConfirmed(stores []gc.Store, what string) error {
+	if err := in.confirm("Delete " + what + " for good?"); err != nil {
+		return fmt.Errorf("no store is deleted: %w", err)
+	}
+	for _, s := range stores {
+		if err := s.Drop(in.ctx); err != nil {
+			return err
+		}
+	}
+	in.notef("Deleted %s.", what)
+	return nil
+}
