@@ -91,7 +91,8 @@ func Open(dir string) (*Repo, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(names) == 0 || exists(r.path(initLock)) {
+		// A writer that waited while the store was removed leaves just its lock.
+		if len(names) == 0 || slices.Equal(names, []string{lockFolder}) || exists(r.path(initLock)) {
 			return nil, fmt.Errorf("store %w in %s", ErrNotFound, dir)
 		}
 	}

@@ -54,6 +54,8 @@ func commandGroups() []group {
 			pathCommand(),
 			gitCommand(),
 			verifyCommand(),
+			storesCommand(),
+			gcCommand(),
 			deleteCommand(),
 			upkeepCommand(),
 		}},

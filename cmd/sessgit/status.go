@@ -3,12 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/sessgit/sessgit/internal/gc"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
@@ -83,7 +81,7 @@ func (in *invocation) status() (status statusJSON, err error) {
 		return status, err
 	}
 	status = statusJSON{Store: store.Dir(), Others: orEmpty(in.othersActive(id, time.Now())), Skipped: []workspace.Skipped{}}
-	status.StoreSize = sizeOf(filepath.Join(store.Dir(), "objects"))
+	status.StoreSize = gc.Size(filepath.Join(store.Dir(), "objects"))
 	if status.Workspace, err = in.root(); err != nil {
 		return status, err
 	}
@@ -136,19 +134,6 @@ func cutOff(snapshots *snapshot.Store, tip snapshot.Snapshot) *cutOffJSON {
 	return nil
 }
 
-// sizeOf adds up the files under dir. Those that vanish meanwhile do not count.
-func sizeOf(dir string) (size int64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				size += info.Size()
-			}
-		}
-		return nil
-	})
-	return size
-}
-
 // field prints one line of the status. The value is safe.
 func (o *output) field(label, value string) {
 	o.printf("%s %s\n", o.style.Bold(fmt.Sprintf("%-10s", label)), value)
@@ -157,7 +142,7 @@ func (o *output) field(label, value string) {
 func (in *invocation) printStatus(status statusJSON) {
 	size := "not created yet"
 	if status.StoreSize > 0 {
-		size = humanize.IBytes(uint64(status.StoreSize))
+		size = sizeText(status.StoreSize)
 	}
 	in.field("Workspace", term.Line(status.Workspace, 0))
 	in.field("Store", term.Line(status.Store, 0)+" "+in.style.Dim("("+size+")"))
