@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -114,9 +115,19 @@ func sessionsIn(dir string) []string {
 // resolve finds a REV; "" is the tip of the chosen session. It also returns the
 // history that holds it.
 func (in *invocation) resolve(rev string) (*snapshot.Store, snapshot.Rev, error) {
+	snapshots, found, err := in.resolveAnywhere(rev)
+	// "restore a" must not go by a session whose random id begins with the file's name.
+	byChance := err == nil && found.Whole && rev != found.Session && len(rev) < minForeignPrefix
+	if _, statErr := os.Lstat(rev); statErr == nil && (byChance || errors.Is(err, session.ErrNotFound)) {
+		err = problem.New(session.ErrNotFound, "%q is a path, not a REV: name a turn such as @1 first, as %s --help shows", rev, in.name)
+	}
+	return snapshots, found, err
+}
+
+func (in *invocation) resolveAnywhere(rev string) (*snapshot.Store, snapshot.Rev, error) {
 	snapshots, found, err := in.resolveHere(rev)
 	name := rev
-	if at := strings.LastIndexByte(rev, '@'); at >= 0 {
+	if at := strings.LastIndexByte(rev, '@'); at >= 0 && strings.Trim(rev[at+1:], "0123456789.^") == "" {
 		name = rev[:at]
 	}
 	if !errors.Is(err, session.ErrNotFound) || name == "" || in.flags.String("session") != "" {

@@ -85,6 +85,15 @@ func describeSnapshot(snapshots *snapshot.Store, snap snapshot.Snapshot) (d snap
 	return d, err
 }
 
+// describeOwn describes a snapshot of the invocation's store.
+func (in *invocation) describeOwn(snap snapshot.Snapshot) (snapshotJSON, error) {
+	snapshots, err := in.snapshots()
+	if err != nil {
+		return snapshotJSON{}, err
+	}
+	return describeSnapshot(snapshots, snap)
+}
+
 // skippedIn lists the paths that a snapshot left out.
 func skippedIn(snapshots *snapshot.Store, snap snapshot.Snapshot) ([]workspace.Skipped, error) {
 	if snap.Files.IsZero() {
@@ -103,11 +112,7 @@ func (in *invocation) printSnapshot(snap snapshot.Snapshot) error {
 		in.printf("%s\n", snap.Commit)
 		return nil
 	}
-	snapshots, err := in.snapshots()
-	if err != nil {
-		return err
-	}
-	described, err := describeSnapshot(snapshots, snap)
+	described, err := in.describeOwn(snap)
 	if err != nil {
 		return err
 	}

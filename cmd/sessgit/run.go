@@ -107,11 +107,7 @@ func (in *invocation) printRun(snap snapshot.Snapshot, result harness.Result) er
 		in.notef("Recorded turn %d as %s (%s).", snap.Turn(), snap.Commit.Short(), how)
 		return nil
 	}
-	snapshots, err := in.snapshots()
-	if err != nil {
-		return err
-	}
-	described, err := describeSnapshot(snapshots, snap)
+	described, err := in.describeOwn(snap)
 	if err != nil {
 		return err
 	}

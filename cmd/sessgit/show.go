@@ -35,8 +35,8 @@ func fullFlag() cli.Flag {
 func runShow(in *invocation) error {
 	spec := in.arg(0)
 	snapshots, rev, err := in.resolve(spec)
-	// A session's id may hold a colon too, so each is tried in turn.
-	for i := 0; i < len(spec) && (errors.Is(err, session.ErrNotFound) || errors.Is(err, session.ErrInvalid)); i++ {
+	// A session's id may hold a colon too, so the longest REV is tried first.
+	for i := len(spec) - 1; i >= 0 && (errors.Is(err, session.ErrNotFound) || errors.Is(err, session.ErrInvalid)); i-- {
 		if spec[i] != ':' {
 			continue
 		}

@@ -7,9 +7,9 @@ import (
 	"github.com/sessgit/sessgit/session"
 )
 
-const turnExample = `sessgit turn begin -m "Fix the typo"
-sed -i s/teh/the/ README.md
-sessgit turn end -m "Fixed it."`
+const turnExample = `sessgit turn begin -m "Format the code"
+gofmt -w .
+sessgit turn end -m "Done."`
 
 func turnCommand() command {
 	return command{
