@@ -14,7 +14,7 @@ func commandGroups() []group {
 			disableCommand(),
 			importCommand(),
 			hookCommand(),
-			// acp
+			acpCommand(),
 		}},
 		{"Record by hand or from a script", []command{
 			startCommand(),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/acp"
 	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/internal/agent/registry"
 	"github.com/sessgit/sessgit/internal/detach"
@@ -47,6 +48,10 @@ func runHook(in *invocation) error {
 			return err
 		}
 		return r.FinishLate(in.ctx, adapter, queue)
+	}
+	if os.Getenv(acp.Marker) != "" { // sessgit acp records this agent already.
+		_, err := io.Copy(io.Discard, in.input())
+		return err
 	}
 	if term.IsTerminal(os.Stdin) {
 		return errors.New("this command is for the agent to run: see sessgit enable")
