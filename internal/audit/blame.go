@@ -33,7 +33,7 @@ type BlameOptions struct {
 // and starts at the workspace's root. A missing file is [snapshot.ErrNotFound];
 // a folder, a binary file and a range outside the file are [journal.ErrInvalid].
 func Blame(ctx context.Context, s *snapshot.Store, at snapshot.Snapshot, path string, o BlameOptions) ([]Line, error) {
-	b := newBlamer(s)
+	b := newBlamer(newSources(s))
 	v, err := b.open(at, path)
 	if err != nil {
 		return nil, err
@@ -69,8 +69,8 @@ type blamer struct {
 	jumped  map[repo.ID]bool // the commits that lines have left other than for a parent
 }
 
-func newBlamer(s *snapshot.Store) *blamer {
-	return &blamer{sources: newSources(s), waiting: map[place][]trace{}, jumped: map[repo.ID]bool{}}
+func newBlamer(s *sources) *blamer {
+	return &blamer{sources: s, waiting: map[place][]trace{}, jumped: map[repo.ID]bool{}}
 }
 
 func (b *blamer) open(at snapshot.Snapshot, path string) (version, error) {

@@ -233,7 +233,7 @@ func (p *placer) touches(turn int) (bool, error) {
 		if !byAgent(snap) {
 			continue
 		}
-		if touched, err := Touches(p.store, snap, p.paths); touched || err != nil {
+		if touched, err := touches(p.store, snap, p.paths); touched || err != nil {
 			return touched, err
 		}
 	}

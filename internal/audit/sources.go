@@ -55,7 +55,7 @@ func (s *sources) otherVersions(ctx context.Context, snap snapshot.Snapshot, v *
 		if err != nil {
 			return nil, err
 		}
-		if !other.blob.IsZero() {
+		if !other.files.IsZero() {
 			found = append(found, other)
 		}
 	}

@@ -2,9 +2,9 @@ package audit
 
 import "github.com/sessgit/sessgit/snapshot"
 
-// Touches reports whether a snapshot differs from its parent in one of the files
+// touches reports whether a snapshot differs from its parent in one of the files
 // or folders. The first snapshot with files touches all that it has.
-func Touches(s *snapshot.Store, snap snapshot.Snapshot, paths []string) (bool, error) {
+func touches(s *snapshot.Store, snap snapshot.Snapshot, paths []string) (bool, error) {
 	parent, err := parentOf(s, snap)
 	if err != nil || parent.Files.Tree == snap.Files.Tree {
 		return false, err

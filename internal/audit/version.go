@@ -81,7 +81,7 @@ func (s *sources) before(ctx context.Context, commit repo.ID, v *version) (versi
 		return version{}, nil
 	}
 	older, err := s.versionAt(commit, v.path, *v)
-	if err != nil || !older.blob.IsZero() || older.files.IsZero() {
+	if err != nil || !older.blob.IsZero() || older.files.IsZero() || v.blob.IsZero() {
 		return older, err
 	}
 	gone, err := deletedFiles(ctx, s.repo, older.files, v.files)

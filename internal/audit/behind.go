@@ -1,0 +1,308 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/sessgit/sessgit/internal/patch"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// maxNearVersions bounds the search for a file that was committed as no snapshot has it.
+const maxNearVersions = 32
+
+// Behind returns the turns, of any session, whose work one of the user's commits
+// holds: newest first, each as its delta or, while it runs, as a step. It goes by
+// the files' content, so a squash or a rebase does not hide them.
+func Behind(ctx context.Context, s *snapshot.Store, commit *workspace.UserCommit, skip Skip) ([]snapshot.Snapshot, error) {
+	a := &attribution{
+		sources: newSources(s), commit: commit,
+		versions: map[string][]recorded{}, deltas: map[turnKey]repo.ID{}, turns: map[turnKey]repo.ID{},
+	}
+	if err := a.index(ctx, skip); err != nil {
+		return nil, err
+	}
+	for _, file := range commit.Files {
+		if err := a.attribute(ctx, file); err != nil {
+			return nil, err
+		}
+	}
+	var turns []snapshot.Snapshot
+	for _, commit := range a.turns {
+		snap, err := s.Read(commit)
+		if err != nil {
+			return nil, err
+		}
+		turns = append(turns, snap)
+	}
+	slices.SortFunc(turns, func(a, b snapshot.Snapshot) int { return cmp.Or(b.At.Compare(a.At), b.Number-a.Number) })
+	return turns, nil
+}
+
+type turnKey struct {
+	birth string
+	turn  int
+}
+
+func turnOf(snap snapshot.Snapshot) turnKey { return turnKey{snap.Session.Birth, snap.Turn()} }
+
+// recorded is a version of a file, at the snapshot that brought it in.
+type recorded struct {
+	commit, blob repo.ID
+	at           time.Time
+}
+
+// attribution is the work of [Behind].
+type attribution struct {
+	*sources
+	commit   *workspace.UserCommit
+	versions map[string][]recorded // of each committed path
+	deltas   map[turnKey]repo.ID
+	turns    map[turnKey]repo.ID // the result
+}
+
+// index reads every snapshot once, and notes each change to a committed path.
+func (a *attribution) index(ctx context.Context, skip Skip) error {
+	for _, file := range a.commit.Files {
+		a.versions[file.Path] = nil
+	}
+	branches, err := loadAll(a.store, skip)
+	if err != nil {
+		return err
+	}
+	seen := map[repo.ID]bool{}
+	for _, b := range branches {
+		history, err := historyUntil(ctx, a.store, b.Tip, func(snap snapshot.Snapshot) bool { return seen[snap.Commit] })
+		for i := 1; i < len(history) && err == nil; i++ {
+			seen[history[i].Commit] = true
+			err = a.note(history[i-1], history[i])
+		}
+		if err := cmp.Or(ctx.Err(), skip.session(b.State.ID, err)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *attribution) note(parent, snap snapshot.Snapshot) error {
+	if snap.Kind == snapshot.Delta {
+		a.deltas[turnOf(snap)] = snap.Commit
+	}
+	if parent.Files.IsZero() {
+		return nil
+	}
+	for change, err := range workspace.Diff(a.repo, workspace.Files(parent.Files), workspace.Files(snap.Files)) {
+		if err != nil {
+			return err
+		}
+		if known, ok := a.versions[change.Path]; ok {
+			a.versions[change.Path] = append(known, recorded{snap.Commit, change.To.ID, snap.At})
+		}
+	}
+	return nil
+}
+
+func (a *attribution) credit(author *Author) {
+	if author.By == Agent {
+		key := turnOf(author.Snapshot)
+		a.turns[key] = cmp.Or(a.deltas[key], author.Snapshot.Commit)
+	}
+}
+
+// committed is both sides of a committed file, with the line ends of its recorded version.
+type committed struct {
+	path          string
+	before, after []byte
+	blob          repo.ID // of after; zero if the file was deleted
+}
+
+func (a *attribution) attribute(ctx context.Context, file workspace.CommittedFile) (err error) {
+	if len(a.versions[file.Path]) == 0 {
+		return nil
+	}
+	c := committed{path: file.Path}
+	if c.before, err = a.commit.Content(ctx, file.Before); err != nil {
+		return err
+	}
+	if c.after, err = a.commit.Content(ctx, file.After); err != nil {
+		return err
+	}
+	if file.After != "" {
+		c.blob = repo.Hash(repo.BlobObject, c.after)
+	}
+	v, found, err := a.nearest(c)
+	if err != nil || !found {
+		return err
+	}
+	exact := v.blob == c.blob
+	if patch.IsBinary(c.before) || patch.IsBinary(c.after) || bytes.Equal(c.before, c.after) {
+		if !exact {
+			return nil
+		}
+		return a.creditWhole(ctx, v)
+	}
+	c.before, c.after = withLineEndsOf(v.content, c.before), withLineEndsOf(v.content, c.after)
+	if err := a.creditAdded(ctx, c, v, exact); err != nil {
+		return err
+	}
+	return a.creditDeleted(ctx, c, v)
+}
+
+// nearest returns the recorded version that equals the committed one or, failing
+// that, differs least. Among equals, the closest in time wins.
+func (a *attribution) nearest(c committed) (v version, found bool, err error) {
+	all := a.versions[c.path]
+	slices.SortStableFunc(all, func(x, y recorded) int { return cmp.Compare(x.at.Sub(a.commit.At).Abs(), y.at.Sub(a.commit.At).Abs()) })
+	if i := slices.IndexFunc(all, func(r recorded) bool { return r.blob == c.blob }); i >= 0 {
+		v, err = a.versionAt(all[i].commit, c.path, version{blob: c.blob, content: c.after})
+		return v, true, err
+	}
+	least := 0
+	for _, r := range all[:min(len(all), maxNearVersions)] {
+		if r.blob.IsZero() || patch.IsBinary(c.after) {
+			continue
+		}
+		near, err := a.versionAt(r.commit, c.path, version{})
+		if err == nil {
+			err = near.load(a.repo)
+		}
+		if err != nil {
+			return v, false, err
+		}
+		if d := distance(near.content, withLineEndsOf(near.content, c.after)); !patch.IsBinary(near.content) && (!found || d < least) {
+			v, found, least = near, true, d
+		}
+	}
+	return v, found, nil
+}
+
+// distance counts the lines that only one side has.
+func distance(before, after []byte) int {
+	return len(missingFrom(before, after)) + len(missingFrom(after, before))
+}
+
+// missingFrom lists the lines of text, by index, that other lacks.
+func missingFrom(other, text []byte) (lines []int) {
+	for i, origin := range patch.Origins(other, text) {
+		if origin < 0 {
+			lines = append(lines, i)
+		}
+	}
+	return lines
+}
+
+// withLineEndsOf undoes git's turning of CRLF into LF at a commit.
+func withLineEndsOf(recorded, text []byte) []byte {
+	if bytes.Contains(text, []byte("\r")) || !bytes.Contains(recorded, []byte("\r\n")) {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+}
+
+// creditAdded credits those who wrote the lines that the commit adds. Unless v is
+// exactly what was committed, a line with no word in it proves nothing.
+func (a *attribution) creditAdded(ctx context.Context, c committed, v version, exact bool) error {
+	b := newBlamer(a.sources)
+	traces, err := b.choose(c.after, c.path, BlameOptions{})
+	if err != nil {
+		return err
+	}
+	var added []trace
+	for _, i := range missingFrom(c.before, c.after) {
+		if exact || strings.ContainsFunc(b.lines[i].Text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			added = append(added, traces[i])
+		}
+	}
+	added, _ = split(added, v.content, c.after)
+	b.hand(v, added)
+	err = b.run(ctx)
+	for _, line := range b.lines {
+		if line.Author != nil {
+			a.credit(line.Author)
+		}
+	}
+	return err
+}
+
+// creditDeleted goes back from v, and credits each change before which a line that
+// the commit deletes was still there.
+func (a *attribution) creditDeleted(ctx context.Context, c committed, v version) error {
+	stillMissing := func(lines []int, content []byte) []int {
+		origins := patch.Origins(content, c.before)
+		return slices.DeleteFunc(lines, func(i int) bool { return origins[i] >= 0 })
+	}
+	missing := stillMissing(missingFrom(c.after, c.before), v.content)
+	for seen := map[place]bool{}; len(missing) > 0 && !v.commit.IsZero() && !seen[v.place]; {
+		seen[v.place] = true
+		author, older, err := a.lastChange(ctx, v)
+		if err == nil && !older.blob.IsZero() {
+			err = older.load(a.repo)
+		}
+		if err != nil {
+			return err
+		}
+		count := len(missing)
+		if missing = stillMissing(missing, older.content); len(missing) < count {
+			a.credit(author)
+		}
+		v = older
+	}
+	return nil
+}
+
+// creditWhole is for a change that has no lines: to a binary or empty file, a name or a mode.
+func (a *attribution) creditWhole(ctx context.Context, v version) error {
+	snap, err := a.read(v.commit)
+	if err != nil {
+		return err
+	}
+	if byAgent(snap) {
+		a.credit(&Author{By: Agent, Snapshot: snap})
+		return nil
+	}
+	author, _, err := a.lastChange(ctx, v)
+	if err == nil {
+		a.credit(author)
+	}
+	return err
+}
+
+// lastChange returns who gave a file the content of v, and the version before
+// that. It passes through whatever only copied the file from elsewhere.
+func (a *attribution) lastChange(ctx context.Context, v version) (*Author, version, error) {
+	for left := map[repo.ID]bool{}; ctx.Err() == nil; {
+		older, err := a.before(ctx, v.parent, &v)
+		if err != nil {
+			return nil, older, err
+		}
+		if older.blob == v.blob && !older.files.IsZero() {
+			v = older
+			continue
+		}
+		snap, err := a.read(v.commit)
+		if err != nil {
+			return nil, older, err
+		}
+		others, err := a.otherVersions(ctx, snap, &v)
+		if err != nil {
+			return nil, older, err
+		}
+		if i := slices.IndexFunc(others, func(o version) bool { return o.blob == v.blob }); i >= 0 && !left[v.commit] {
+			left[v.commit], v = true, others[i]
+			continue
+		}
+		if older.files.IsZero() && len(others) > 0 {
+			older = others[0]
+		}
+		parent, err := a.read(v.parent)
+		return authorOf(snap, parent), older, err
+	}
+	return nil, version{}, ctx.Err()
+}
