@@ -20,18 +20,24 @@ const (
 func logCommand() command {
 	return command{
 		name:    "log",
-		usage:   "[REV]",
+		usage:   "[REV] [-- PATH...]",
 		summary: "Show a session's turns, newest first",
 		details: `Each turn comes with its prompt, tool calls, reply, changed files and tokens.
---json lists every commit, like --all, with whole prompts and replies.`,
-		example: "sessgit log --limit 5\nsessgit log --oneline --since yesterday",
+--json lists every commit, like --all, with whole prompts and replies.
+
+With PATH, only what changed those files or folders is listed. --commit goes by
+the files' content, so it finds the turns behind a squashed commit too.`,
+		example: "sessgit log --limit 5\nsessgit log --oneline --since yesterday\nsessgit log --graph\nsessgit log -- src/parse.go\nsessgit log --commit HEAD",
 		flags: []cli.Flag{
 			limitFlag(),
 			sinceFlag(),
 			&cli.BoolFlag{Name: "oneline", Usage: "give each one line"},
 			&cli.BoolFlag{Name: "all", Usage: "also list steps and other commits that are folded into a turn"},
+			&cli.BoolFlag{Name: "graph", Usage: "draw the session with its forks and restores, one line each"},
+			&cli.StringFlag{Name: "commit", Usage: "list the turns, of any session, behind your own git commit `SHA`"},
 		},
 		maxArgs: 1,
+		dashes:  dashesSplit,
 		run:     runLog,
 	}
 }
@@ -45,23 +51,37 @@ func runLog(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	if in.flags.IsSet("commit") {
+		return in.logCommit(w)
+	}
 	snapshots, rev, err := in.resolve(in.arg(0))
 	if err != nil {
 		return err
 	}
-	items := in.logItems(snapshots, rev.Snapshot, w)
+	paths, err := in.pathFilter(in.rest)
+	if err != nil {
+		return err
+	}
+	if in.flags.Bool("graph") {
+		return in.logGraph(snapshots, rev, w, paths)
+	}
+	return in.printLog(snapshots, rev, w, paths)
+}
+
+func (in *invocation) printLog(snapshots *snapshot.Store, rev snapshot.Rev, w window, paths []string) error {
+	items := in.logItems(snapshots, rev.Snapshot, w, paths)
 	in.page()
 	if in.json {
 		return in.printLogJSON(snapshots, items)
 	}
-	if rev.Whole {
+	if rev.Whole && paths == nil {
 		if err := in.printOpenTurn(snapshots, rev.Session); err != nil {
 			return err
 		}
 	}
 	for item, err := range items {
 		if err == nil {
-			err = in.printLogItem(snapshots, item)
+			err = in.printLogItem(snapshots, item, paths)
 		}
 		if err != nil {
 			return err
@@ -71,8 +91,7 @@ func runLog(in *invocation) error {
 }
 
 // logItems reads no further back than the window reaches.
-func (in *invocation) logItems(snapshots *snapshot.Store, from snapshot.Snapshot, w window) iter.Seq2[logItem, error] {
-	all := in.json || in.flags.Bool("all")
+func (in *invocation) logItems(snapshots *snapshot.Store, from snapshot.Snapshot, w window, paths []string) iter.Seq2[logItem, error] {
 	return func(yield func(logItem, error) bool) {
 		var late snapshot.Snapshot // the newest supplement of the turn being passed
 		shown := 0
@@ -87,7 +106,11 @@ func (in *invocation) logItems(snapshots *snapshot.Store, from snapshot.Snapshot
 			case snap.Kind == snapshot.Delta && late.Turn() == snap.Turn():
 				item.whole, err = snapshots.AfterTurn(late, snap.Turn())
 			}
-			if err == nil && !all && folded(snap) {
+			wanted := in.logsAll() || !folded(snap)
+			if err == nil && wanted {
+				wanted, err = in.changesAny(snapshots, item, paths)
+			}
+			if err == nil && !wanted {
 				continue
 			}
 			if shown++; !yield(item, err) || err != nil || w.full(shown) {
@@ -95,6 +118,22 @@ func (in *invocation) logItems(snapshots *snapshot.Store, from snapshot.Snapshot
 			}
 		}
 	}
+}
+
+func (in *invocation) logsAll() bool { return in.json || in.flags.Bool("all") }
+
+// changesAny reports whether an item changed one of paths. With none, all items do.
+func (in *invocation) changesAny(snapshots *snapshot.Store, item logItem, paths []string) (bool, error) {
+	if paths == nil || item.commit.Kind == snapshot.Supplement { // Its changes are listed with its turn.
+		return paths == nil, nil
+	}
+	c, err := changeOf(snapshots, item.whole)
+	if err != nil {
+		return false, err
+	}
+	c.paths = paths
+	changed, _, err := in.changedPaths(c)
+	return len(changed) > 0, err
 }
 
 func folded(snap snapshot.Snapshot) bool {
@@ -147,12 +186,12 @@ func (in *invocation) printOpenTurn(snapshots *snapshot.Store, id string) error 
 	return nil
 }
 
-func (in *invocation) printLogItem(snapshots *snapshot.Store, item logItem) error {
+func (in *invocation) printLogItem(snapshots *snapshot.Store, item logItem, paths []string) error {
 	snap := item.whole
 	shown := item.commit
 	shown.Session.Turn = snap.Session.Turn
 	if in.flags.Bool("oneline") {
-		in.printLogLine(shown)
+		in.printLogLine("", "", shown)
 		return nil
 	}
 	in.printHeading(shown)
@@ -164,7 +203,7 @@ func (in *invocation) printLogItem(snapshots *snapshot.Store, item logItem) erro
 	// The baseline adds every file, and a supplement's are its turn's.
 	if !shown.Parent.IsZero() && shown.Kind != snapshot.Supplement {
 		c, err := changeOf(snapshots, snap)
-		if err == nil {
+		if c.paths = paths; err == nil {
 			err = in.printFiles("  ", c, logFiles)
 		}
 		if err != nil {
@@ -175,7 +214,8 @@ func (in *invocation) printLogItem(snapshots *snapshot.Store, item logItem) erro
 	return nil
 }
 
-func (in *invocation) printLogLine(snap snapshot.Snapshot) {
+// printLogLine puts a graph's lanes before the line, and its label before the summary.
+func (in *invocation) printLogLine(lanes, label string, snap snapshot.Snapshot) {
 	rev, note := revOf(snap), ""
 	if rev == snap.Commit.Short() {
 		rev = ""
@@ -185,7 +225,7 @@ func (in *invocation) printLogLine(snap snapshot.Snapshot) {
 	} else if !endsTurn(snap) {
 		note = in.style.Cyan(term.Line(string(snap.Kind), 0)) + " "
 	}
-	start := fmt.Sprintf("%s %s %s", in.style.Bold(fmt.Sprintf("%-5s", rev)), in.style.Yellow(snap.Commit.Short()), note)
+	start := fmt.Sprintf("%s%s %s %s%s", lanes, in.style.Bold(fmt.Sprintf("%-5s", rev)), in.style.Yellow(snap.Commit.Short()), label, note)
 	in.printf("%s%s\n", start, in.fit(snap.Summary(), term.Width(start)))
 }
 
