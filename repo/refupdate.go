@@ -53,6 +53,9 @@ type lockedRefs struct {
 	store   *store
 	updates []RefUpdate
 	locks   map[string]*disk.File // by name, until renamed into place
+	// trace outlasts the locks, so that the next writer of any ref sweeps up after a
+	// dead one. A lock that stayed would stop git gc.
+	trace   *disk.File
 	unguard func()
 }
 
@@ -77,7 +80,10 @@ func (s *store) lockRefs(ctx context.Context, updates []RefUpdate) (*lockedRefs,
 	return l, nil
 }
 
-func (l *lockedRefs) prepare(ctx context.Context, names []string) error {
+func (l *lockedRefs) prepare(ctx context.Context, names []string) (err error) {
+	if l.trace, err = l.store.createTemp(); err != nil {
+		return err
+	}
 	for _, name := range names {
 		lock, err := l.store.createLock(ctx, name)
 		if err != nil {
@@ -214,8 +220,15 @@ func (l *lockedRefs) remove(u RefUpdate) error {
 }
 
 func (l *lockedRefs) release() {
+	var err error
 	for _, lock := range l.locks {
-		dropFile(lock)
+		_ = lock.Close()
+		err = firstError(err, disk.Remove(lock.Name()))
+	}
+	if err == nil {
+		dropFile(l.trace)
+	} else {
+		_ = l.trace.Close()
 	}
 	l.unguard()
 }

@@ -46,6 +46,11 @@ func (s *Session) Resume(ctx context.Context, o ResumeOptions) (Restored, error)
 		return Restored{}, err
 	}
 	if o.Workspace == "" || project.RealPath(o.Workspace) == s.Workspace() {
+		if o.Workspace != "" { // It may have been deleted.
+			if err := makeFolder(s.Workspace()); err != nil {
+				return Restored{}, err
+			}
+		}
 		job.approve = func(tx *Tx, plan *workspace.Plan) error { return tx.checkResume(job, plan, tx.tip().Files) }
 		return s.restore(ctx, job)
 	}
@@ -193,10 +198,10 @@ func makeFolder(dir string) error {
 	if err := makeFolder(filepath.Dir(dir)); err != nil {
 		return err
 	}
-	if err := disk.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
+	if err := disk.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return nil
+	return disk.SyncDir(filepath.Dir(dir))
 }
 
 // checkDestination returns the real path of a new or empty folder, or a clean git checkout.

@@ -10,6 +10,7 @@ import (
 
 // TestE2EEveryFaultPoint strikes every change to disk of each command, in each mode.
 func TestE2EEveryFaultPoint(t *testing.T) {
+	workInMemory(t)
 	var total atomic.Int64
 	t.Cleanup(func() { t.Logf("%d faults injected in all", total.Load()) })
 	for _, s := range scenarios() {

@@ -30,6 +30,17 @@ func modes() []mode {
 	return []mode{{"eio", false}, {"enospc", false}, {"full", false}, {"kill", true}, {"torn", true}, {"power", true}, {"content", true}}
 }
 
+// workInMemory saves time where it can. The injector stages its own power cuts,
+// so real syncs would prove nothing.
+func workInMemory(t *testing.T) {
+	const memory = "/dev/shm"
+	if info, err := os.Stat(memory); err == nil && info.Mode().Perm() == 0o777 {
+		old := os.TempDir()
+		_ = os.Setenv("TMPDIR", memory) // t.Setenv would bar parallel subtests.
+		t.Cleanup(func() { _ = os.Setenv("TMPDIR", old) })
+	}
+}
+
 // trial runs one scenario again and again from the same state.
 type trial struct {
 	*world
@@ -65,6 +76,9 @@ func (tr *trial) run(fault string) (testutil.Result, []string) {
 func (tr *trial) strike(m mode, point string) bool {
 	result, changes := tr.run(m.name + ":" + point)
 	at := slices.IndexFunc(changes, func(line string) bool { return strings.HasSuffix(line, " FAULT\n") })
+	if m.name == "torn" && at >= 0 && !strings.Contains(changes[at], " write ") {
+		return true // Only a write can tear: elsewhere this is the mode kill.
+	}
 	passed := false
 	defer func() {
 		if !passed {
@@ -127,6 +141,7 @@ func (tr *trial) wantEarlierWork() {
 
 // TestSampledFaults strikes each command twice in each mode, and cuts the power after it.
 func TestSampledFaults(t *testing.T) {
+	workInMemory(t)
 	for i, s := range scenarios() {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()

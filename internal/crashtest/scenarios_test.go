@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/repo"
 )
 
 // scenario is a command to strike, and what must hold afterwards beyond [trial.check].
@@ -150,9 +151,25 @@ func twoSessions(w *world) {
 }
 
 func upkeepScenarios() []scenario {
+	purge := []string{"gc", "--purge", "secret", "--yes"}
+	purged := func(tr *trial) {
+		secret := repo.Hash(repo.BlobObject, []byte("secret\n")).String()
+		if tr.home.Run(tr.home.Command(tr.store, "git", "cat-file", "-e", secret)).Code == 0 {
+			tr.Fatal("the store still holds the file")
+		}
+	}
 	return []scenario{{
 		name: "merge-packs", prepare: twoSessions, args: []string{"upkeep"},
 		done: func(tr *trial) { tr.wantTurn(tr.completeTurns("b"), "other", "b", "b\n") },
+	}, {
+		name: "gc", prepare: twoSessions, args: []string{"gc"},
+		done: func(tr *trial) { tr.wantTurn(tr.completeTurns("b"), "other", "b", "b\n") },
+	}, {
+		name: "purge", prepare: twoSessions, args: purge, purges: "secret", done: purged,
+		goOn: func(tr *trial) {
+			tr.home.Run(tr.command(purge...)) // It fails if the first left nothing to purge.
+			purged(tr)
+		},
 	}, {
 		name: "delete", prepare: twoSessions, args: []string{"delete", "b", "--yes"},
 		done: func(tr *trial) {

@@ -195,11 +195,16 @@ func (w *world) wantVerified() {
 	})
 }
 
-// wantSound has both stock git and verify check the store. It first waits out any
-// merging of packs in the background, which would look like damage to git fsck.
 func (w *world) wantSound() {
 	w.Helper()
 	w.wantVerified()
+	w.wantFsck()
+}
+
+// wantFsck waits out any merging of packs in the background, which git fsck would
+// take for damage.
+func (w *world) wantFsck() {
+	w.Helper()
 	w.read(func(*snapshot.Store) {
 		lock, err := layout.Store(w.store).Lock(w.Context(), disk.Exclusive)
 		w.must(err)
