@@ -20,6 +20,10 @@ func newSieve(re *syntax.Regexp) sieve {
 	if strings.ContainsFunc(strings.Join(pieces, ""), mayBeEscaped) {
 		pieces = append(pieces, `\\u`, `\\/`)
 	}
+	// The Kelvin sign and the long s are the only letters beyond ASCII that are a case of one in it.
+	if strings.ContainsAny(strings.Join(pieces, ""), "KS") {
+		pieces = append(pieces, "\u212a", "\u017f")
+	}
 	var s sieve
 	for _, piece := range pieces {
 		s.pieces = append(s.pieces, fold(nil, []byte(piece)))
