@@ -1,0 +1,111 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+const skippedLimit = 100
+
+// card is a moment in full: its conversation beside its changes.
+type card struct {
+	moment
+	Session      string
+	Link         string
+	Conversation conversation
+	Changes      changeList
+	Skipped      []workspace.Skipped
+	MoreSkipped  int
+	Err          error // why some of it is missing
+}
+
+// cards describes a session's moments, which must follow one another. Damage
+// spoils only the cards that it touches.
+func (s *site) cards(ctx context.Context, id string, moments []moment, withChanges bool) []card {
+	if len(moments) == 0 {
+		return nil
+	}
+	ends := make([]int64, len(moments))
+	for i, m := range moments {
+		ends[i] = m.Last.Session.Sequence
+	}
+	conversations, readErr := s.conversations(id, moments[0].Before.Session.Sequence, ends)
+	cards := make([]card, len(moments))
+	for i, m := range moments {
+		c := card{moment: m, Session: id, Link: s.place(id, m.Turn(), m.Anchor())}
+		if readErr != nil {
+			var own []conversation
+			own, c.Err = s.conversations(id, m.Before.Session.Sequence, ends[i:i+1])
+			conversations[i] = own[0]
+		}
+		if c.Conversation = s.fold(conversations[i], id, m); withChanges {
+			c.Err = cmp.Or(c.Err, s.addChanges(ctx, &c))
+		}
+		cards[i] = c
+	}
+	return cards
+}
+
+func (s *site) addChanges(ctx context.Context, c *card) (err error) {
+	made := change{Session: c.Session, From: c.Before, To: c.Last}
+	if c.Skipped, err = s.newlySkipped(made); len(c.Skipped) > skippedLimit {
+		c.Skipped, c.MoreSkipped = c.Skipped[:skippedLimit], len(c.Skipped)-skippedLimit
+	}
+	// The first files recorded are where things stood, and nobody's change.
+	if err == nil && !c.Before.Files.IsZero() {
+		c.Changes, err = s.listChanges(ctx, made, 0)
+	}
+	return err
+}
+
+// Facts are the turn's own.
+func (c card) Facts() snapshot.Turn { return c.Last.Session.Turn }
+
+// At is when it began.
+func (c card) At() time.Time {
+	if c.IsTurn {
+		return c.Facts().StartedAt
+	}
+	return c.Head.At
+}
+
+// Took is how long the turn ran, if a second or more.
+func (c card) Took() string {
+	if took := c.Facts().EndedAt.Sub(c.At()); took >= time.Second {
+		return took.Round(time.Second).String()
+	}
+	return ""
+}
+
+// Inherited reports whether it happened in a session that this one was forked from.
+func (c card) Inherited() bool { return c.Head.Session.ID != c.Session }
+
+// HasFiles reports whether there is anything to say about files.
+func (c card) HasFiles() bool { return len(c.Changes.Files)+len(c.Skipped) > 0 }
+
+// Version changes whenever the card does.
+func (c card) Version() string {
+	return fmt.Sprint(c.Last.Commit.Short(), "-", c.Last.Session.Sequence, "-", c.Status(), "-", c.SetAside)
+}
+
+// Command is the command line for a verb, such as restore, at this card. A turn has
+// none until it has ended.
+func (c card) Command(verb string) string {
+	switch rev := c.Rev(); {
+	case c.IsTurn && !c.Ended():
+		return ""
+	case !strings.HasPrefix(rev, "@"):
+		return term.Quote("sessgit", verb, "--session="+c.Session, rev)
+	case strings.HasPrefix(c.Session, "-"):
+		return term.Quote("sessgit", verb, "--", c.Session+rev)
+	default:
+		return term.Quote("sessgit", verb, snapshot.ShortID(c.Session)+rev)
+	}
+}

@@ -1,0 +1,179 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/sessgit/sessgit/internal/patch"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// A list of changes comes in batches. Its first lines come with it, the next load
+// as they scroll into view, and the others only when their file is opened.
+const (
+	fileBatch     = 30
+	inlineLines   = 40
+	openLines     = 240
+	comparedBytes = 1 << 20 // of content read for one batch
+)
+
+// change is the files of a session between two snapshots.
+type change struct {
+	Session  string // through which To's files are reached
+	From, To snapshot.Snapshot
+	Split    bool // show the two sides beside each other
+}
+
+func (c change) files() (from, to workspace.Files) {
+	return workspace.Files(c.From.Files), workspace.Files(c.To.Files)
+}
+
+// address is that of a part of the change, from an offset on.
+func (l links) address(part string, c change, path string, skip int) string {
+	return l.to(part, "id", c.Session, "from", c.From.Commit.String(), "to", c.To.Commit.String(),
+		"split", strconv.FormatBool(c.Split), "path", path, "skip", strconv.Itoa(skip))
+}
+
+func (v *viewer) changeIn(r *http.Request) (c change, skip int, err error) {
+	from, fromErr := v.commitIn(r, "from")
+	to, toErr := v.commitIn(r, "to")
+	skip, err = numberIn(r, "skip")
+	return change{r.FormValue("id"), from, to, r.FormValue("split") == "true"}, skip, cmp.Or(fromErr, toErr, err)
+}
+
+func (v *viewer) commitIn(r *http.Request, name string) (snapshot.Snapshot, error) {
+	id, err := repo.ParseID(r.FormValue(name))
+	if err != nil {
+		return snapshot.Snapshot{}, problem.New(journal.ErrInvalid, "%s is not a whole commit id: correct the address", name)
+	}
+	if !v.snapshots.Repo().Has(id) {
+		return snapshot.Snapshot{}, problem.New(snapshot.ErrNotFound, "the store has no commit %s: reload the page", id.Short())
+	}
+	return v.snapshots.Read(id)
+}
+
+// changeList is a batch of changed files.
+type changeList struct {
+	Files []changedFile
+	Rest  int // files after these, which load from More
+	More  string
+}
+
+func (changeList) template() string { return "changes" }
+
+type changedFile struct {
+	patch.File
+	Counted bool // false if it was too large to compare yet
+	Open    bool
+	Diff    *diffView // nil if it loads from More
+	More    string
+	Link    string // to the whole file
+}
+
+func (s *site) listChanges(ctx context.Context, c change, skip int) (list changeList, err error) {
+	from, to := c.files()
+	files, err := patch.Changes(ctx, s.snapshots.Repo(), from, to, patch.Options{})
+	if err != nil {
+		return list, err
+	}
+	files = files[min(skip, len(files)):]
+	if len(files) > fileBatch && !s.Exported() {
+		files, list.Rest, list.More = files[:fileBatch], len(files)-fileBatch, s.address("/part/changes", c, "", skip+fileBatch)
+	}
+	var spent allowance
+	for _, file := range files {
+		f, err := s.describeChange(ctx, c, file, &spent)
+		if err != nil {
+			return list, err
+		}
+		list.Files = append(list.Files, f)
+	}
+	return list, nil
+}
+
+// allowance is what a batch has used so far.
+type allowance struct {
+	bytes int64
+	lines int
+}
+
+func (s *site) describeChange(ctx context.Context, c change, file patch.File, spent *allowance) (changedFile, error) {
+	f := changedFile{File: file, More: s.address("/part/diff", c, file.Path, 0)}
+	if file.Status != patch.Deleted {
+		f.Link = s.Files(c.Session, c.To.Commit.Short(), file.Path)
+	}
+	size := s.blobSize(file.OldBlob) + s.blobSize(file.NewBlob)
+	if spent.bytes+size > comparedBytes && !s.Exported() {
+		return f, nil
+	}
+	if err := f.Compare(ctx, s.snapshots.Repo(), true); err != nil {
+		return f, err
+	}
+	spent.bytes += size
+	lines := spent.lines
+	for _, hunk := range f.Hunks {
+		lines += len(hunk.Lines)
+	}
+	if f.Counted, f.Open = true, lines <= openLines && len(f.Hunks) > 0 && f.Status != patch.Deleted; f.Open {
+		spent.lines = lines
+	}
+	if s.Exported() || len(f.Hunks) == 0 || f.Open && lines <= inlineLines {
+		f.Diff = new(s.layOut(c, f.File, 0))
+	}
+	f.Hunks = nil
+	return f, nil
+}
+
+// blobSize is 0 for a blob that is absent or unreadable; reading it tells which.
+func (s *site) blobSize(id repo.ID) int64 {
+	if id.IsZero() {
+		return 0
+	}
+	size, _ := s.snapshots.Repo().Size(id)
+	return size
+}
+
+func (v *viewer) changesPart(r *http.Request) (view, error) {
+	c, skip, err := v.changeIn(r)
+	if err != nil {
+		return nil, err
+	}
+	return v.listChanges(r.Context(), c, skip)
+}
+
+// newlySkipped lists the paths that the change's end leaves out and its start does not.
+func (s *site) newlySkipped(c change) ([]workspace.Skipped, error) {
+	if c.From.Files.Manifest == c.To.Files.Manifest {
+		return nil, nil
+	}
+	before, beforeErr := s.skipped(c.From)
+	after, afterErr := s.skipped(c.To)
+	known := map[workspace.Skipped]bool{}
+	for _, path := range before {
+		known[path] = true
+	}
+	var added []workspace.Skipped
+	for _, path := range after {
+		if !known[path] {
+			added = append(added, path)
+		}
+	}
+	return added, cmp.Or(beforeErr, afterErr)
+}
+
+func (s *site) skipped(snap snapshot.Snapshot) ([]workspace.Skipped, error) {
+	if snap.Files.IsZero() {
+		return nil, nil
+	}
+	manifest, err := workspace.ReadManifest(s.snapshots.Repo(), workspace.Files(snap.Files))
+	if err != nil {
+		return nil, err
+	}
+	return manifest.Skipped, nil
+}

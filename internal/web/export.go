@@ -1,0 +1,43 @@
+package web
+
+import (
+	"context"
+	"io"
+
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Export writes a session, up to a revision, as one page that needs nothing else.
+// Nothing is cut short, and no other session is in it but what this one inherited.
+func Export(ctx context.Context, w io.Writer, snapshots *snapshot.Store, rev snapshot.Rev) error {
+	s, err := newSite(snapshots, "")
+	if err != nil {
+		return err
+	}
+	b := snapshot.Branch{Tip: rev.Snapshot, State: rev.Snapshot.Session}
+	if rev.Whole {
+		if b, err = snapshots.Load(rev.Session); err != nil {
+			return err
+		}
+	}
+	all := span{1, b.State.Turn.Number}
+	moments, err := s.moments(ctx, b, all)
+	if err != nil {
+		return err
+	}
+	chart, err := s.drawChart(ctx, rev.Session, moments)
+	if err != nil {
+		return err
+	}
+	page := sessionView{
+		frame: frame{Title: titleOf(b.State)}, Session: sessionRow{State: b.State}, Shown: all, Chart: &chart,
+		Timeline: s.drawTimeline(rev.Session, moments, all, nil),
+		Cards:    s.cards(ctx, rev.Session, moments, true),
+	}
+	for _, c := range page.Cards {
+		if c.Err != nil {
+			return c.Err
+		}
+	}
+	return s.render(w, page)
+}

@@ -1,0 +1,191 @@
+package web
+
+import (
+	"cmp"
+	"encoding/base64"
+	"html/template"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/web/markup"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// How many bytes of a piece come with the page. The rest loads on request.
+const (
+	proseLimit  = 12 << 10
+	foldedLimit = 2 << 10
+	hintWidth   = 160
+)
+
+// The kinds of piece, as the templates and the style sheet name them.
+const (
+	promptPiece     = "prompt"
+	replyPiece      = "reply"
+	callPiece       = "call"
+	resultPiece     = "result"
+	notePiece       = "note"
+	compactionPiece = "compaction"
+	imagePiece      = "image"
+)
+
+// piece is one thing to show of a journal entry, such as a reply or a tool call.
+type piece struct {
+	Kind        string
+	Label, Hint string // the line that stands for it while folded
+	Text        string // for an image, a data URI
+	Failed      bool
+	Name        string // tells it from every other in the session
+	CallID      string
+	Result      *piece // of a call
+
+	// If Text is cut short, More is where the whole is, and Size its length.
+	More string
+	Size int64
+}
+
+func (piece) template() string { return "piece" }
+
+// piecesOf splits an entry. An index into the result is part of an address.
+func piecesOf(e journal.Entry) []piece {
+	switch {
+	case e.Type == journal.TypeTurnStart && e.Prompt != "":
+		return []piece{{Kind: promptPiece, Text: e.Prompt}}
+	case e.Type == journal.TypeCompaction:
+		p := piece{Kind: compactionPiece, Label: "Conversation compacted", Text: cmp.Or(e.Summary, "No summary was recorded.")}
+		if e.TokensBefore > 0 {
+			p.Hint = "from " + compact(e.TokensBefore) + " tokens"
+		}
+		return []piece{p}
+	case e.Type == journal.TypeBranchSummary:
+		return []piece{note("Attempt set aside", e.Summary)}
+	case e.Message != nil && !e.Message.Hidden:
+		return messagePieces(*e.Message)
+	}
+	return nil
+}
+
+func messagePieces(m journal.Message) (pieces []piece) {
+	if m.ThinkingText != "" {
+		pieces = append(pieces, note("Thinking", m.ThinkingText))
+	}
+	switch {
+	case m.Role == journal.ToolResult:
+		pieces = append(pieces, piece{Kind: resultPiece, Label: m.Name, Hint: hint(m.Text), Text: m.Text, Failed: m.IsError, CallID: m.ToolCallID})
+	case strings.TrimSpace(m.Text) == "":
+	case m.Role == journal.User:
+		pieces = append(pieces, piece{Kind: promptPiece, Text: m.Text})
+	case m.Role == journal.Assistant:
+		pieces = append(pieces, piece{Kind: replyPiece, Text: m.Text})
+	default:
+		pieces = append(pieces, note(string(m.Role), m.Text))
+	}
+	for _, part := range m.Parts {
+		pieces = append(pieces, attachment(part))
+	}
+	for _, call := range m.ToolCalls {
+		text, gist := readArguments(call.Arguments)
+		pieces = append(pieces, piece{Kind: callPiece, Label: call.Name, Hint: hint(gist), Text: text, CallID: call.ID})
+	}
+	return pieces
+}
+
+func note(label, text string) piece {
+	return piece{Kind: notePiece, Label: label, Hint: hint(text), Text: text}
+}
+
+func hint(text string) string { return term.Line(head(text, 4*hintWidth), hintWidth) }
+
+// attachment shows only bitmaps that the store itself holds: SVG can carry script.
+func attachment(part journal.Part) piece {
+	p := piece{Kind: notePiece, Label: "Attachment", Hint: hint(cmp.Or(part.MediaType, part.Type)), Text: cmp.Or(part.Text, part.URI, "Not shown.")}
+	if part.Data == "" || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, part.MediaType) {
+		return p
+	}
+	if _, err := base64.StdEncoding.DecodeString(part.Data); err == nil {
+		p.Kind, p.Text = imagePiece, "data:"+part.MediaType+";base64,"+part.Data
+	}
+	return p
+}
+
+// readArguments lays a tool's JSON arguments out for reading, and picks the one
+// that best says what the call did.
+func readArguments(arguments string) (text, gist string) {
+	object := gjson.Parse(arguments)
+	if !object.IsObject() || !gjson.Valid(arguments) {
+		return arguments, arguments
+	}
+	var out strings.Builder
+	for name, value := range object.ForEach {
+		gap := " "
+		if strings.Contains(value.String(), "\n") {
+			gap = "\n"
+		}
+		out.WriteString(name.String() + ":" + gap + value.String() + "\n")
+	}
+	for _, name := range []string{"command", "cmd", "file_path", "path", "pattern", "query", "url", "description"} {
+		if gist = object.Get(name).String(); gist != "" {
+			return out.String(), gist
+		}
+	}
+	return out.String(), out.String()
+}
+
+// head is the start of text, at most limit bytes, and shares no memory with a longer one.
+func head(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.Clone(strings.ToValidUTF8(text[:limit], ""))
+}
+
+// clip names a piece and, if it is long, cuts it short and says where the whole is.
+func (s *site) clip(p piece, id string, sequence int64, index int) piece {
+	p.Name = decimal(sequence) + "." + strconv.Itoa(index)
+	limit := foldedLimit
+	if p.Kind == promptPiece || p.Kind == replyPiece {
+		limit = proseLimit
+	}
+	if len(p.Text) > limit && !s.Exported() {
+		p.More = s.to("/part/piece", "id", id, "entry", decimal(sequence), "index", strconv.Itoa(index))
+		p.Size, p.Text = int64(len(p.Text)), head(p.Text, limit)
+	}
+	return p
+}
+
+func (s *site) renderPiece(p piece) template.HTML {
+	switch {
+	case p.Kind == replyPiece || p.Kind == compactionPiece:
+		return `<div class="prose">` + s.markup.Markdown(p.Text) + "</div>"
+	case p.Kind != imagePiece:
+		return `<div class="text">` + markup.Plain(strings.TrimRight(p.Text, "\r\n")) + "</div>"
+	case p.More == "":
+		return `<img alt="An attached image" src="` + template.HTML(template.HTMLEscapeString(p.Text)) + `">`
+	}
+	return ""
+}
+
+func (v *viewer) piecePart(r *http.Request) (view, error) {
+	sequence, err := numberIn(r, "entry")
+	index, indexErr := numberIn(r, "index")
+	if err = cmp.Or(err, indexErr); err != nil {
+		return nil, err
+	}
+	for e, err := range v.snapshots.Entries(r.FormValue("id"), int64(sequence)) {
+		if err != nil {
+			return nil, err
+		}
+		if pieces := piecesOf(e); index < len(pieces) {
+			return pieces[index], nil
+		}
+		break
+	}
+	return nil, problem.New(snapshot.ErrNotFound, "entry %d has no part %d: reload the page", sequence, index)
+}

@@ -1,0 +1,114 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// A page shows pageTurns turns in full, and timelineTurns around them in outline.
+const (
+	pageTurns     = 20
+	timelineTurns = 200
+)
+
+type sessionView struct {
+	frame
+	Session  sessionRow
+	Children []sessionRow
+	Shown    span
+	Timeline timeline
+	Cards    []card
+	Chart    *chart // nil if it loads from ChartLink
+	Damage   error  // why the history stops short
+
+	ChartLink, Earlier, Later string
+	Version, VersionLink      string
+}
+
+func (sessionView) template() string { return "session" }
+
+func (v *viewer) sessionPage(r *http.Request) (view, error) {
+	b, err := v.current(r.Context(), r.FormValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	id, last := b.State.ID, b.State.Turn.Number
+	shown, err := turnsAsked(r, b.State)
+	if err != nil {
+		return nil, err
+	}
+	outlined := endingAt(min(last, max(shown.Last+timelineTurns/2, timelineTurns)), timelineTurns)
+	page := sessionView{
+		frame: frame{Title: titleOf(b.State)}, Session: sessionRow{State: b.State}, Shown: shown,
+		ChartLink: v.to("/part/chart", "id", id, "last", strconv.Itoa(outlined.Last)),
+		Version:   versionOf(b), VersionLink: v.to("/version", "id", id),
+	}
+	if shown.First > 1 {
+		page.Earlier = v.Turn(id, shown.First-1)
+	}
+	if shown.Last < last {
+		page.Later = v.Turn(id, shown.Last+1)
+	}
+	others := v.otherSessions(id)
+	for _, other := range others {
+		if other.ParentID == id {
+			page.Children = append(page.Children, sessionRow{State: other})
+		}
+	}
+	var moments []moment
+	moments, page.Damage = v.moments(r.Context(), b, outlined)
+	page.Timeline = v.drawTimeline(id, moments, shown, others)
+	page.Cards = v.cards(r.Context(), id, slices.DeleteFunc(moments, func(m moment) bool { return !shown.holds(m.Turn()) }), true)
+	return page, nil
+}
+
+// turnsAsked is the page that holds the turn in the query, or else the latest turns.
+func turnsAsked(r *http.Request, state snapshot.State) (span, error) {
+	last := state.Turn.Number
+	turn, err := numberIn(r, "turn")
+	switch {
+	case err != nil || r.FormValue("turn") == "":
+		return endingAt(last, pageTurns), err
+	case turn > last:
+		return span{}, problem.New(snapshot.ErrNotFound, "session %s has no turn %d: its last is %d", snapshot.ShortID(state.ID), turn, last)
+	}
+	pages := max(1, (turn+pageTurns-1)/pageTurns)
+	return endingAt(min(last, pages*pageTurns), pageTurns), nil
+}
+
+// otherSessions returns those that can be read, oldest first. The list names the rest.
+func (s *site) otherSessions(id string) (others []snapshot.State) {
+	ids, _ := s.snapshots.Sessions()
+	for _, other := range ids {
+		if tip, err := s.snapshots.Tip(other); err == nil && other != id {
+			others = append(others, tip.Session)
+		}
+	}
+	slices.SortStableFunc(others, func(a, b snapshot.State) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return others
+}
+
+func titleOf(state snapshot.State) string { return cmp.Or(state.Title, "Untitled session") }
+
+func versionOf(b snapshot.Branch) string {
+	return fmt.Sprint(b.Tip.Commit, "-", b.State.Sequence, "-", statusOf(b.State.Turn))
+}
+
+// sendVersion is what an open page polls. Unlike following the store's events, it
+// writes nothing there, and it sees the entries of a running turn.
+func (v *viewer) sendVersion(w http.ResponseWriter, r *http.Request) {
+	b, err := v.current(r.Context(), r.FormValue("id"))
+	if err != nil {
+		v.fail(w, r, err)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, versionOf(b)) // The browser may have left.
+}

@@ -1,0 +1,117 @@
+// Package web shows sessions in a browser: [Serve] runs the local viewer, and
+// [Export] writes one session as a single page from the same templates.
+//
+// Both only read the store, and trust nothing in it. Text reaches a page through
+// html/template or package markup, and every page carries a policy that lets only
+// its own style sheet and script run.
+package web
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/web/markup"
+	"github.com/sessgit/sessgit/journal"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+var (
+	//go:embed templates/*.html
+	templateFiles embed.FS
+	//go:embed assets/style.css
+	styleSheet string
+	//go:embed assets/viewer.js
+	script string
+)
+
+// site makes pages from a store.
+type site struct {
+	links
+	snapshots *snapshot.Store
+	markup    *markup.Renderer
+	templates *template.Template
+
+	mu     sync.Mutex
+	counts map[[2]snapshot.Files]audit.Lines
+}
+
+// newSite returns the site of a viewer with this token or, if it is empty, of an export.
+func newSite(snapshots *snapshot.Store, token string) (*site, error) {
+	s := &site{links: links{token}, snapshots: snapshots, markup: markup.New(), counts: map[[2]snapshot.Files]audit.Lines{}}
+	var err error
+	s.templates, err = template.New("").Funcs(template.FuncMap{
+		"links":   func() links { return s.links },
+		"style":   func() template.CSS { return template.CSS(styleSheet) },
+		"script":  func() template.JS { return template.JS(script) },
+		"policy":  s.policy,
+		"piece":   s.renderPiece,
+		"line":    func(text string) string { return term.Line(text, 0) },
+		"short":   func(id string) string { return term.Line(snapshot.ShortID(id), 0) },
+		"counted": counted,
+		"compact": compact,
+		"tokens":  tokens,
+		"bytes":   func(n int64) string { return humanize.Bytes(uint64(n)) },
+		"ago":     humanize.Time,
+		"local":   func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
+		"iso":     func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+	}).ParseFS(templateFiles, "templates/*.html")
+	return s, err
+}
+
+// view is the data of one template.
+type view interface{ template() string }
+
+// frame is what the layout needs of every page.
+type frame struct {
+	Title string
+	Query string // in the search box
+}
+
+func (s *site) render(w io.Writer, v view) error {
+	return s.templates.ExecuteTemplate(w, v.template(), v)
+}
+
+// policy is the content security policy. An export may not even call its own origin.
+func (s *site) policy() string {
+	own := "'self'"
+	if s.Exported() {
+		own = "'none'"
+	}
+	return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; connect-src %s; form-action %[3]s; base-uri 'none'",
+		hashSource(styleSheet), hashSource(script), own)
+}
+
+func hashSource(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// tokens counts all that the model read and wrote.
+func tokens(u journal.Usage) int64 { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
+
+func compact(n int64) string {
+	switch {
+	case n >= 999_950:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	case n >= 1000:
+		return fmt.Sprintf("%.1fk", float64(n)/1e3)
+	}
+	return fmt.Sprint(n)
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
