@@ -43,7 +43,8 @@ func commandGroups() []group {
 			blameCommand(),
 			searchCommand(),
 			statsCommand(),
-			// bisect, serve
+			// bisect
+			serveCommand(),
 			eventsCommand(),
 		}},
 		{"Share", []command{

@@ -18,7 +18,8 @@ func exportCommand() command {
 		usage:   "[REV]",
 		summary: "Print a session, up to a revision, as one file",
 		details: `jsonl is the whole journal, the same for every agent. native is the agent's own
-transcript, byte for byte. markdown is the conversation, for people to read.`,
+transcript, byte for byte. markdown is the conversation, for people to read. html
+is one page that needs nothing else, with each turn beside its diff.`,
 		example: "sessgit export --format markdown > session.md\nsessgit export @3 --format native > turns-1-3.jsonl",
 		flags: []cli.Flag{
 			&cli.StringFlag{Name: "format", Value: names[0], Usage: "write it as `FORMAT`: " + strings.Join(names, ", ")},

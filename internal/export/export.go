@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/web"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -24,6 +25,7 @@ func Formats() []Format {
 		{Name: "jsonl", Write: writeJSONL},
 		{Name: "native", Write: writeNative},
 		{Name: "markdown", Write: writeMarkdown},
+		{Name: "html", Write: writeHTML},
 	}
 }
 
@@ -86,4 +88,8 @@ func writeNative(_ context.Context, w io.Writer, from Source) error {
 		return problem.New(snapshot.ErrNotFound, "session %s holds no agent's transcript at that point: use --format jsonl", snapshot.ShortID(from.Rev.Session))
 	}
 	return from.Snapshots.WriteNative(w, snap, 0)
+}
+
+func writeHTML(ctx context.Context, w io.Writer, from Source) error {
+	return web.Export(ctx, w, from.Snapshots, from.Rev)
 }
