@@ -31,6 +31,10 @@ import (
 //	is FILE TEXT           the file, or stdout or stderr, holds TEXT, less the last line break
 //	oneline REGEXP         the last stderr is one line, which matches
 //	fsck                   git fsck --strict passes on the store
+//	unprivileged N SCRIPT  run sh -ec SCRIPT in a folder of $T, bound by permissions, and expect status N
+//	killat REGEXP ARGS...  run sessgit again and again, killing it ever later, until it dies at a matching change
+//
+// The program snap records one turn.
 func TestScripts(t *testing.T) {
 	bin := filepath.Dir(testutil.Binary(t))
 	testscript.Run(t, testscript.Params{
@@ -38,6 +42,9 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			home := testutil.NewHome(env.T().(testing.TB))
 			home.PrependPath(bin)
+			if err := addWorld(env, home); err != nil {
+				return err
+			}
 			env.Vars = append(env.Vars, home.Env...)
 			env.Vars = append(env.Vars, "T="+home.Mkdir("t"), "TMPDIR="+home.Mkdir("tmp"))
 			return os.RemoveAll(filepath.Join(env.WorkDir, ".tmp"))
@@ -53,6 +60,9 @@ func TestScripts(t *testing.T) {
 			"is":      scriptIs,
 			"oneline": scriptOneLine,
 			"fsck":    scriptFsck,
+
+			"unprivileged": scriptUnprivileged,
+			"killat":       scriptKillAt,
 		},
 	})
 }
