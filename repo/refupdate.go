@@ -84,6 +84,12 @@ func (l *lockedRefs) prepare(ctx context.Context, names []string) (err error) {
 	if l.trace, err = l.store.createTemp(); err != nil {
 		return err
 	}
+	// A deletion syncs folders while their locks are still in them.
+	if slices.Contains(names, packedRefsFile) {
+		if err := disk.SyncDir(l.store.path(tempFolder)); err != nil {
+			return err
+		}
+	}
 	for _, name := range names {
 		lock, err := l.store.createLock(ctx, name)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/journal"
@@ -99,6 +100,9 @@ func (o *output) report(err error) int {
 	}
 	if err == nil || errors.Is(err, term.ErrPagerQuit) {
 		return 0
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		err = &failure{code: "disk_full", status: exitFailed, cause: fmt.Errorf("%w: free some space, then try again (sessgit stores lists what could go)", err)}
 	}
 	if o.json && !o.printed {
 		_ = o.printJSON(struct { // The line below is all that is left if this fails.

@@ -50,7 +50,7 @@ func verifyStore(in *invocation) error {
 	advice := "run sessgit verify --repair"
 	if in.flags.Bool("repair") {
 		result, err = verify.Repair(in.ctx, snapshots, in.progress.Update)
-		advice = "if you find a lost file, put it in the workspace and repair again; sessgit delete drops a session with its damage"
+		advice = "put a copy of a lost file in the workspace and repair again, or drop the damage with sessgit gc --purge PATH or sessgit delete"
 	} else {
 		result.Report, err = verify.Store(in.ctx, snapshots, in.progress.Update)
 		result.Found, result.Steps = result.Problems, []string{}

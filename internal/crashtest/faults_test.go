@@ -49,6 +49,9 @@ type trial struct {
 	before   []recorded // session "a"
 	messages []string
 	files    files
+	// lostUnsynced means that the power failed just after the command, which may
+	// empty the files that it wrote in a workspace.
+	lostUnsynced bool
 }
 
 func newTrial(t *testing.T, s scenario) *trial {
@@ -93,6 +96,7 @@ func (tr *trial) strike(m mode, point string) bool {
 	case result.Code != 0 && (at < 0 || !isClearFailure(result)):
 		tr.Fatal("want exit status 1, and one line that names the cause")
 	}
+	tr.lostUnsynced = point == "end" && (m.name == "power" || m.name == "content")
 	tr.check(result.Code == 0 || point == "end")
 	passed = true
 	return at >= 0
@@ -100,7 +104,7 @@ func (tr *trial) strike(m mode, point string) bool {
 
 func isClearFailure(r testutil.Result) bool {
 	_, message, _ := strings.Cut(r.Stderr, "sessgit: ")
-	named := strings.Contains(message, "no space left on device") || strings.Contains(message, "input/output error")
+	named := strings.Contains(message, "no space left on device") && strings.Contains(message, "free some space") || strings.Contains(message, "input/output error")
 	return r.Code == 1 && named && strings.Count(message, "\n") == 1
 }
 

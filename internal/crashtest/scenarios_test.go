@@ -134,7 +134,7 @@ func goingBackScenarios() []scenario {
 			if len(tr.history("f")) == 0 {
 				tr.sessgit(fork...)
 			} else {
-				tr.sessgit("resume", "f", "--to", "../other")
+				tr.sessgit("resume", "f", "--to", "../other", fmt.Sprint("--force=", tr.lostUnsynced))
 			}
 			tr.wantFiles("the fork's folder", tr.filesIn(filepath.Join(tr.state, "other")), tr.turnOne())
 		},

@@ -101,6 +101,10 @@ func (s *surveyor) collect(entry repo.TreeEntry) error {
 	}
 	if entry.Mode != repo.ModeTree {
 		size, err := s.repo.Size(entry.ID)
+		if errors.Is(err, repo.ErrDamaged) {
+			s.blobs[entry.ID] = true // It is lost, but history still names it.
+			return nil
+		}
 		if size > 0 { // An empty file gives nothing away, and has copies everywhere.
 			s.blobs[entry.ID], s.Bytes = true, s.Bytes+size
 		}

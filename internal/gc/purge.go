@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -149,8 +150,17 @@ func (p *Purge) checkGone() error {
 		}
 	}
 	if len(left) == 0 {
-		return nil
+		return p.checkNothingSetAside()
 	}
 	return fmt.Errorf("the store still holds %s, as object %s: a turn has recorded it again, or an annotated tag, branch, worktree or .keep file made with git keeps it: remove that, and purge again",
 		strings.Join(p.Known, ", "), slices.Min(left))
+}
+
+// checkNothingSetAside speaks of the damaged packs that a repair kept, which cannot be searched.
+func (p *Purge) checkNothingSetAside() error {
+	aside := dirOf(p.store).SetAside()
+	if kept, _ := os.ReadDir(aside); len(kept) == 0 || len(p.Known) == 0 {
+		return nil
+	}
+	return fmt.Errorf("history no longer holds %s, but the damaged files that a repair set aside may: delete %s", strings.Join(p.Known, ", "), aside)
 }

@@ -32,7 +32,9 @@ func newQuoteFinder(store *snapshot.Store, blobs map[repo.ID]bool) (*quoteFinder
 	q := &quoteFinder{store: store, phrases: newPhrases(), segments: map[repo.ID]bool{}, found: map[Quote]bool{}}
 	for _, id := range slices.SortedFunc(maps.Keys(blobs), func(a, b repo.ID) int { return slices.Compare(a[:], b[:]) }) {
 		blob, _, err := store.Repo().OpenBlob(id)
-		if err != nil {
+		if errors.Is(err, repo.ErrDamaged) {
+			continue // A purge is also how history gets rid of a lost file.
+		} else if err != nil {
 			return nil, err
 		}
 		data, err := io.ReadAll(io.LimitReader(blob, maxSample))
