@@ -51,10 +51,17 @@ type indexHeader struct {
 	Sequence int64 // the keys cover the entries up to this one
 	Turn     int64 // the turn at that entry
 	Size     int64
-	Sum      uint32
+	Sum      uint32 // of the keys
+	Seal     uint32 // of the fields above, since a write may store only some of them
 }
 
-const indexHeaderSize = 36
+const indexHeaderSize = 40
+
+func (h indexHeader) sealed() indexHeader {
+	data, _ := binary.Append(nil, binary.LittleEndian, h) // It cannot fail on fixed-size fields.
+	h.Seal = crc32.ChecksumIEEE(data[:indexHeaderSize-4])
+	return h
+}
 
 // scansBeforeMap is how many lookups are cheaper as scans than building a map is.
 const scansBeforeMap = 64
@@ -73,7 +80,7 @@ func (x *idIndex) load(s *Store, stored State) error {
 	head := indexHeader{Birth: keyOf("birth", stored.Birth)}
 	var found indexHeader
 	data, _ := os.ReadFile(x.path)
-	if n, err := binary.Decode(data, binary.LittleEndian, &found); err == nil &&
+	if n, err := binary.Decode(data, binary.LittleEndian, &found); err == nil && found == found.sealed() &&
 		found.Birth == head.Birth && found.Sequence <= stored.Sequence &&
 		found.Size >= 0 && found.Size <= int64(len(data)-n) && crc32.ChecksumIEEE(data[n:][:found.Size]) == found.Sum {
 		head, x.keys = found, data[n:][:found.Size]
@@ -143,7 +150,8 @@ func (x *idIndex) extend(keys []key, before, after State) {
 	if _, err := f.ReadAt(data, 0); err != nil {
 		return
 	}
-	if _, err := binary.Decode(data, binary.LittleEndian, &head); err == nil && head.Birth == keyOf("birth", before.Birth) && head.Sequence == before.Sequence {
+	if _, err := binary.Decode(data, binary.LittleEndian, &head); err == nil && head == head.sealed() &&
+		head.Birth == keyOf("birth", before.Birth) && head.Sequence == before.Sequence {
 		writeKeys(f, head, added, after)
 	}
 }
@@ -155,7 +163,7 @@ func writeKeys(f *disk.File, head indexHeader, keys []byte, upTo State) {
 	head.Sequence, head.Turn = upTo.Sequence, int64(upTo.Turn.Number)
 	head.Size += int64(len(keys))
 	head.Sum = crc32.Update(head.Sum, crc32.IEEETable, keys)
-	if data, err := binary.Append(nil, binary.LittleEndian, head); err == nil {
+	if data, err := binary.Append(nil, binary.LittleEndian, head.sealed()); err == nil {
 		_, _ = f.WriteAt(data, 0)
 	}
 }

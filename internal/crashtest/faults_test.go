@@ -62,7 +62,9 @@ func newTrial(t *testing.T, s scenario) *trial {
 
 // run runs the command under a fault, and returns the list of its changes to disk.
 func (tr *trial) run(fault string) (testutil.Result, []string) {
-	tr.putBack()
+	if tr.putBack(); tr.harm != nil {
+		tr.harm(tr.world)
+	}
 	log := filepath.Join(tr.home.Temp, "changes")
 	tr.must(os.WriteFile(log, nil, 0o600))
 	cmd := tr.command(tr.args...)
@@ -109,6 +111,9 @@ func isClearFailure(r testutil.Result) bool {
 }
 
 func (tr *trial) check(acknowledged bool) {
+	if tr.harm != nil && !acknowledged {
+		tr.sessgit(tr.args...)
+	}
 	tr.wantSound()
 	tr.wantEarlierWork()
 	if !tr.changesFiles {
@@ -156,5 +161,21 @@ func TestSampledFaults(t *testing.T) {
 			}
 			tr.strike(mode{"power", true}, "end")
 		})
+	}
+}
+
+// A cache that is overwritten in place must notice half a write.
+func TestTornCaches(t *testing.T) {
+	workInMemory(t)
+	tr := newTrial(t, goingBackScenarios()[0])
+	_, changes := tr.run("count")
+	torn := 0
+	for i, change := range changes {
+		if strings.Contains(change, " write ") && strings.Contains(change, "/cache/") && tr.strike(mode{"torn", true}, strconv.Itoa(i+1)) {
+			torn++
+		}
+	}
+	if torn == 0 {
+		t.Fatal("no cache was written")
 	}
 }

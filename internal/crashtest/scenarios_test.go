@@ -18,6 +18,7 @@ import (
 type scenario struct {
 	name    string
 	prepare func(*world)
+	harm    func(*world) // damages the store; the command is then run until it succeeds
 	args    []string
 	stdin   string
 
@@ -150,6 +151,14 @@ func twoSessions(w *world) {
 	w.turn("a", "two", "rm secret")
 }
 
+// damage harms a ref, a pack's checksum and a live journal, all of which can be healed.
+func damage(w *world) {
+	w.shell(`cd "$(sessgit path)"
+		: >refs/heads/session/a
+		echo more >>"$(ls -S objects/pack/*.pack | head -n 1)"
+		echo 'not JSON' >>live/a/journal.jsonl`)
+}
+
 func upkeepScenarios() []scenario {
 	purge := []string{"gc", "--purge", "secret", "--yes"}
 	purged := func(tr *trial) {
@@ -170,6 +179,9 @@ func upkeepScenarios() []scenario {
 			tr.home.Run(tr.command(purge...)) // It fails if the first left nothing to purge.
 			purged(tr)
 		},
+	}, {
+		name: "repair", prepare: openTurn, harm: damage, args: []string{"verify", "--repair"},
+		done: func(tr *trial) { tr.wantMessages("a", "early") },
 	}, {
 		name: "delete", prepare: twoSessions, args: []string{"delete", "b", "--yes"},
 		done: func(tr *trial) {

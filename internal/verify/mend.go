@@ -2,7 +2,9 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -28,16 +30,14 @@ func (r *repair) mendSessions(ctx context.Context) error {
 		if err != nil {
 			continue // Nothing of it can be read, and the report says so.
 		}
-		var rescued []journal.Entry
-		liveDamaged := slices.ContainsFunc(badLive, func(p Problem) bool { return p.Session == id })
-		if liveDamaged {
-			rescued, err = r.setLiveAside(tip)
+		if slices.ContainsFunc(badLive, func(p Problem) bool { return p.Session == id }) {
+			err = move(r.dir.LiveJournal(id), r.damagedLive(id))
 		}
 		if err == nil {
 			err = r.mendTip(ctx, tip)
 		}
-		if err == nil && liveDamaged {
-			err = r.replay(ctx, id, rescued)
+		if err == nil {
+			err = r.rescueLive(ctx, id)
 		}
 		if err != nil {
 			return err
@@ -46,50 +46,61 @@ func (r *repair) mendSessions(ctx context.Context) error {
 	return nil
 }
 
-// setLiveAside moves a live journal away, and returns the entries in it that can be
-// read and that no commit holds.
-func (r *repair) setLiveAside(tip snapshot.Snapshot) (rescued []journal.Entry, err error) {
-	path := r.dir.LiveJournal(tip.Session.ID)
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+// damagedLive is where a live journal waits until its entries are stored again.
+func (r *repair) damagedLive(id string) string { return r.dir.LiveJournal(id) + ".damaged" }
+
+func move(from, to string) error {
+	if err := disk.EnsureDir(filepath.Dir(to)); err != nil {
+		return err
 	}
-	for line := range bytes.Lines(data) {
-		for e, err := range journal.Read(bytes.NewReader(line)) {
-			if err == nil && e.Sequence > tip.Session.Sequence {
-				rescued = append(rescued, e)
-			}
-		}
+	if err := disk.Rename(from, to); err != nil {
+		return err
 	}
-	if err := r.keep("live/"+layout.Encode(tip.Session.ID)+".jsonl", data); err != nil {
-		return nil, err
-	}
-	return rescued, errors.Join(disk.Remove(path), disk.SyncDir(filepath.Dir(path)))
+	return cmp.Or(disk.SyncDir(filepath.Dir(to)), disk.SyncDir(filepath.Dir(from)))
 }
 
-// replay appends rescued entries. One whose parent is lost follows the leaf.
-func (r *repair) replay(ctx context.Context, id string, rescued []journal.Entry) error {
+// rescueLive appends what can be read of a damaged live journal, then sets it aside.
+func (r *repair) rescueLive(ctx context.Context, id string) error {
+	data, err := os.ReadFile(r.damagedLive(id))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
 	w, err := r.store.Lock(ctx, id, nil)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
 	kept := 0
-	for _, e := range rescued {
-		e.Sequence = 0
-		_, err := w.Add(e)
-		if errors.Is(err, journal.ErrNotFound) && e.InTree() {
-			e.ParentID, e.Follow = "", true
-			_, err = w.Add(e)
-		}
-		if err == nil {
+	for line := range bytes.Lines(data) {
+		if err := addLine(w, line); err == nil {
 			kept++
 		} else if !errors.Is(err, journal.ErrInvalid) {
 			return err
 		}
 	}
+	if err := w.Sync(ctx); err != nil {
+		return err
+	}
 	r.did("set aside the live journal of session %s, and kept %d of its entries", snapshot.ShortID(id), kept)
-	return w.Sync(ctx)
+	return move(r.damagedLive(id), filepath.Join(r.aside, "live", layout.Encode(id)+".jsonl"))
+}
+
+// addLine lets an entry whose parent is lost follow the leaf. One that the session
+// has already is refused, for its id.
+func addLine(w *snapshot.Writer, line []byte) error {
+	var e journal.Entry
+	if json.Unmarshal(line, &e) != nil || e.ID == "" {
+		return journal.ErrInvalid
+	}
+	e.Sequence = 0
+	_, err := w.Add(e)
+	if errors.Is(err, journal.ErrNotFound) && e.InTree() {
+		e.ParentID, e.Follow = "", true
+		_, err = w.Add(e)
+	}
+	return err
 }
 
 // mendTip adds a snapshot without what the tip has lost, as each snapshot builds on

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,7 +72,7 @@ func (r *repair) alone(ctx context.Context, work func() error) error {
 		return err
 	}
 	defer lock.Release()
-	if err := errors.Join(disk.RemoveAll(r.dir.Cache()), disk.SyncDir(string(r.dir))); err != nil {
+	if err := cmp.Or(disk.RemoveAll(r.dir.Cache()), disk.SyncDir(string(r.dir))); err != nil {
 		return err
 	}
 	return work()
