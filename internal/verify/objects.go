@@ -71,4 +71,3 @@ func (c *Checker) wholeTree(ctx context.Context, id repo.ID, at string, depth in
 }
 
 func fit(e repo.TreeEntry) bool { return e.Mode != repo.ModeGitlink && repo.ValidName(e.Name, e.Mode) }
-
