@@ -36,6 +36,11 @@ type listedSession struct {
 	Turns     int
 }
 
+type offer struct {
+	Deleted []string
+	Command string
+}
+
 func newUser(t *testing.T) user {
 	h := testutil.NewHome(t)
 	h.Env = append(h.Env, "SESSGIT_HOOK_BUDGET=15s") // A busy machine must not make captures late.
@@ -145,7 +150,7 @@ func TestE2EEveryAgentRecordsAndEveryAgentGoesOnFromAFork(t *testing.T) {
 				equal(t, to+": times that the context has turn 2", strings.Count(u.MustSessgit(dir, "context", "--json"), "second prompt"), 1)
 			}
 			equal(t, "the source", []any{branch(), u.work(source), string(must(os.ReadFile(native.Path))) == transcript}, []any{tip, files, true})
-			equal(t, "sessions", len(ask[[]listedSession](u, source, "list", "--all")) >= 5, true)
+			equal(t, "sessions", len(ask[[]listedSession](u, source, "list")), 5)
 			u.Fsck(u.MustSessgit(source, "path"))
 		})
 	}
@@ -171,11 +176,13 @@ func TestE2EAStepBringsBackWhatGitCleanTook(t *testing.T) {
 			running.Run(dir, "tidy up\nRUN: echo precious > notes.txt\nTHEN: git clean -fd")
 			equal(t, "files after the turn", u.work(dir), map[string]string{})
 			equal(t, "turns", len(u.turns(dir)), 1)
-			offer := u.MustSessgit(dir, "restore")
-			if !strings.Contains(offer, "notes.txt") || !strings.Contains(offer, "restore @1.1") {
-				t.Fatalf("restore offers:\n%s", offer)
+			offers := ask[[]offer](u, dir, "restore")
+			i := slices.IndexFunc(offers, func(o offer) bool { return slices.Contains(o.Deleted, "notes.txt") })
+			if i < 0 {
+				t.Fatalf("restore offers %+v", offers)
 			}
-			restored := u.MustSessgit(dir, "restore", "@1.1")
+			u.PrependPath(filepath.Dir(testutil.Binary(t)))
+			restored := u.MustRun(u.Command(dir, "sh", "-c", offers[i].Command))
 			equal(t, "the file", u.work(dir), map[string]string{"notes.txt": "file 644 precious\n"})
 			running.RunPrinted(dir, lastLine(restored), "go on")
 			request := running.Model.Last()
