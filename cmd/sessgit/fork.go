@@ -81,6 +81,7 @@ func runFork(in *invocation) error {
 	if forked == nil {
 		return forkErr
 	}
+	in.warnOfOlderFiles(options.At)
 	var next *continueJSON
 	// Writing a transcript takes as long as the session is, which a bare fork must not.
 	if forkErr == nil && (options.Workspace != "" || sequel.asked()) {

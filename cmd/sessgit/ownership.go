@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -67,7 +68,8 @@ func (in *invocation) checkAlone(current *session.Session) error {
 }
 
 // othersActive returns the sessions that have a turn running here, or took one since
-// a time and after the user last chose current, by starting or restoring it.
+// a time and after the user last chose current, by starting or restoring it. One
+// whose agent has left it does not count.
 func (in *invocation) othersActive(current string, since time.Time) []session.Info {
 	place, ok := in.place()
 	if !ok {
@@ -85,7 +87,7 @@ func (in *invocation) othersActive(current string, since time.Time) []session.In
 	var active []session.Info
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(recent, place.Turns())))) {
 		s, err := in.get(id)
-		if id == current || err != nil || s.Workspace() != place.Root {
+		if id == current || err != nil || s.Workspace() != place.Root || recorder.Closed(place.Store, id) && !slices.Contains(place.Turns(), id) {
 			continue
 		}
 		if info, err := s.Info(in.ctx); err == nil && info.ParentID == "" && !info.Stopped && (info.Running || slices.Contains(recent, id)) {

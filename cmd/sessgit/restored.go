@@ -118,6 +118,9 @@ func (o *output) printChanges(r session.Restored, limit int) {
 
 // warnAbout says what a restore leaves as it is.
 func (in *invocation) warnAbout(s *session.Session, r session.Restored) {
+	if r.Files {
+		in.warnOfOlderFiles(r.Target)
+	}
 	var spared []string
 	for _, path := range r.Spared {
 		spared = append(spared, fmt.Sprintf("%s (%s)", path.Path, path.Reason))
@@ -135,6 +138,13 @@ func (in *invocation) warnAbout(s *session.Session, r session.Restored) {
 		in.warnf("%s recorded no files, so only the conversation goes back", revOf(r.Target))
 	case s.Workspace() == "":
 		in.warnf("session %s has no workspace, so only the conversation goes back: sessgit resume gives it one", snapshot.ShortID(s.ID()))
+	}
+}
+
+// warnOfOlderFiles says so if a turn was caught up on after its files had changed again.
+func (o *output) warnOfOlderFiles(snap snapshot.Snapshot) {
+	if snap.Kind == snapshot.Delta && snap.Carried {
+		o.warnf("the files were not looked at when turn %d ended, so these are the last ones recorded before that", snap.Turn())
 	}
 }
 

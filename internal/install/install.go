@@ -40,15 +40,20 @@ func System() (Installer, error) {
 	if err != nil {
 		return Installer{}, err
 	}
+	return Installer{Env: env, Program: Program()}, nil
+}
+
+// Program is the path by which hooks can run this sessgit.
+func Program() string {
 	program, err := os.Executable()
 	if err != nil {
-		return Installer{}, err
+		return "sessgit"
 	}
 	// A package manager's link outlasts the version that it points at.
 	if link, err := exec.LookPath("sessgit"); err == nil && project.RealPath(link) == project.RealPath(program) {
-		program = link
+		return link
 	}
-	return Installer{Env: env, Program: program}, nil
+	return program
 }
 
 // Agents lists the agents that the user has.
@@ -96,7 +101,7 @@ func (i Installer) RemoveAll(stores []string) ([]Hooks, error) {
 	for _, store := range stores {
 		for _, place := range project.Workspaces(layout.Store(store)) {
 			removed, removeErr := i.Remove(place.Root)
-			done, err = append(done, removed...), cmp.Or(err, removeErr)
+			done, err = append(done, removed...), cmp.Or(err, removeErr, place.ForgetOptIn())
 		}
 	}
 	return done, err
@@ -107,6 +112,11 @@ func (i Installer) RemoveAll(stores []string) ([]Hooks, error) {
 func (i Installer) Ensure(adapters []agent.Adapter, store layout.Store, root string) ([]Hooks, error) {
 	if project.OptedOut(store, root) {
 		return nil, nil
+	}
+	if place, ok := project.Lookup(store, root); ok && len(adapters) > 0 {
+		if err := place.SetOptedOut(false); err != nil {
+			return nil, err
+		}
 	}
 	return i.Add(slices.DeleteFunc(slices.Clone(adapters), func(a agent.Adapter) bool {
 		// The files may have come from anyone, so no link in them is followed out of the folder.

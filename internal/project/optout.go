@@ -16,6 +16,17 @@ func (w Workspace) SetOptedOut(off bool) error {
 	return writeValue(w.path(recordingFile), "on")
 }
 
+// OptedIn reports whether hooks were put in at root on purpose.
+func OptedIn(store layout.Store, root string) bool { return recording(store, root) == "on" }
+
+// ForgetOptIn takes back [Workspace.SetOptedOut] with false, without opting out.
+func (w Workspace) ForgetOptIn() error {
+	if readValue(w.path(recordingFile)) != "on" {
+		return nil
+	}
+	return writeValue(w.path(recordingFile), "")
+}
+
 // OptedOut reports whether hooks must not record at root. A git worktree in which
 // no choice was made follows its main checkout.
 func OptedOut(store layout.Store, root string) bool {

@@ -88,7 +88,7 @@ func (r *Recorder) adoptWritten(w *snapshot.Writer, a agent.Adapter, written age
 	}
 	defer t.Close()
 	state := w.Branch().State
-	from := source{native{a.Name(), written.NativeID}, written.Path}
+	from := source{native: native{a.Name(), written.NativeID}, Path: written.Path}
 	if err := errors.Join(from.bind(r.dir(), state.ID), from.note(r.dir(), state.ID)); err != nil {
 		return err
 	}

@@ -67,8 +67,9 @@ func (h Hook) Run(ctx context.Context, input io.Reader) (err error) {
 	if err != nil || !h.wanted(store, j.Root) {
 		return err
 	}
+	healErr := h.heal(store, j)
 	recorded, err = h.record(ctx, store, j)
-	return err
+	return cmp.Or(err, healErr)
 }
 
 func (h Hook) parse(input io.Reader) (agent.Event, error) {

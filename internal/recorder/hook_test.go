@@ -9,9 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/internal/agent/claudecode"
 	"github.com/sessgit/sessgit/internal/agent/registry"
 	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/install"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/session"
 )
@@ -364,4 +366,31 @@ func TestHooksAtAnyLineGiveWhatAnImportGives(t *testing.T) {
 			equal(t, "native bytes", w.native(s, "") == text, true)
 		})
 	}
+}
+
+func TestHooksThatATurnDeletesComeBack(t *testing.T) {
+	c := newWorld(t).claude()
+	installer, store := install.Installer{Env: c.Env, Program: "sessgit"}, c.Recorder.dir()
+	ok(t, install.Choose(c.ctx, store, c.root, true))
+	must(installer.Add([]agent.Adapter{claudecode.Adapter{}}, c.root))
+	c.prompt("q1")
+	ok(t, os.RemoveAll(filepath.Join(c.root, ".claude")))
+	c.tool("")
+	equal(t, "hooks after a clean", len(installer.Present(c.root)), 1)
+	must(installer.RemoveAll(project.Stores()))
+	c.tool("")
+	equal(t, "hooks after the user removed them", len(installer.Present(c.root)), 0)
+}
+
+func TestEditsBesideABackgroundShellAreTheUsers(t *testing.T) {
+	c := newWorld(t).claude()
+	c.prompt("q1")
+	c.reply("a1")
+	c.fire("Stop", "background_tasks", []any{map[string]string{"type": "shell"}})
+	c.file("mine", "1")
+	c.turn(2)
+	equal(t, "history", c.history(c.session()), []string{"start", "delta 1 completed q1>a1", "edit +mine", "delta 2 completed q2>a2"})
+	equal(t, "closed", Closed(c.Recorder.dir(), c.session().ID()), false)
+	c.fire("SessionEnd")
+	equal(t, "closed after its end", Closed(c.Recorder.dir(), c.session().ID()), true)
 }

@@ -15,12 +15,15 @@ import (
 	"github.com/sessgit/sessgit/internal/agent/registry"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/journal"
-	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
 // errNothingNew drops what an import has staged.
 var errNothingNew = errors.New("nothing new")
+
+func errNoConversation(path string) error {
+	return fmt.Errorf("%s holds no conversation: name a transcript with a prompt in it", path)
+}
 
 // File is a transcript to import.
 type File struct {
@@ -55,6 +58,7 @@ type candidate struct {
 	File
 	agent.Header
 	size int64
+	own  bool // it is in sessgit's own format
 }
 
 // Import records transcripts with their original times and no files. What the
@@ -82,7 +86,11 @@ func (r *Recorder) Import(ctx context.Context, files []File, progress func(done,
 	}
 	for _, c := range sourcesFirst(candidates) {
 		result := Imported{Path: c.Path}
-		result.Session, result.Changed, result.Err = r.importFile(ctx, c.File, importing{progress: func(n int64) { progress(done+n, total) }})
+		if c.own {
+			result.Session, result.Changed, result.Err = r.importJournal(ctx, c.Path)
+		} else {
+			result.Session, result.Changed, result.Err = r.importFile(ctx, c.File, importing{progress: func(n int64) { progress(done+n, total) }})
+		}
 		if err := context.Cause(ctx); err != nil {
 			return results, err
 		}
@@ -96,21 +104,24 @@ func examine(file File) (c candidate, err error) {
 	if _, err := os.Stat(file.Path); errors.Is(err, fs.ErrNotExist) {
 		return c, fmt.Errorf("%s does not exist: name a transcript file", file.Path)
 	}
-	detected, err := registry.Detect(file.Path)
-	switch {
-	case file.Found:
-	case err != nil:
-		return c, err
-	case file.Adapter != nil && file.Adapter.Name() != detected.Name():
-		return c, fmt.Errorf("%s was written by %s, not %s: leave out --agent", file.Path, detected.Name(), file.Adapter.Name())
-	default:
+	if file.Adapter == nil && isJournal(file.Path) {
+		return candidate{File: file, own: true}, nil
+	}
+	if !file.Found {
+		detected, err := registry.Detect(file.Path)
+		if err != nil {
+			return c, err
+		}
+		if file.Adapter != nil && file.Adapter.Name() != detected.Name() {
+			return c, fmt.Errorf("%s was written by %s, not %s: leave out --agent", file.Path, detected.Name(), file.Adapter.Name())
+		}
 		file.Adapter = detected
 	}
 	t, err := file.Adapter.Open(file.Path)
 	if err != nil {
 		return c, err
 	}
-	return candidate{file, t.Header, t.Size}, t.Close()
+	return candidate{File: file, Header: t.Header, size: t.Size}, t.Close()
 }
 
 // sourcesFirst orders files by age, and each after those that it was forked or started from.
@@ -161,7 +172,7 @@ func (r *Recorder) importFile(ctx context.Context, file File, im importing) (id 
 		return "", false, fmt.Errorf("import %s: %w", file.Path, err)
 	}
 	if id == "" && !file.Found {
-		return "", false, fmt.Errorf("%s holds no conversation: name a transcript with a prompt in it", file.Path)
+		return "", false, errNoConversation(file.Path)
 	}
 	if id == "" {
 		return "", false, nil
@@ -250,58 +261,4 @@ func (r *Recorder) readAll(ctx context.Context, w *snapshot.Writer, im importing
 		return m.endUnseen(journal.Incomplete, im.t.Size, false)
 	}
 	return m.flush(im.t.Size)
-}
-
-// recordSubagents stores the subagents that an event shows to have finished.
-// began is the start of the session's latest turn.
-func (r *Recorder) recordSubagents(ctx context.Context, s *session.Session, j job, began time.Time) error {
-	child := importing{parent: s.ID(), live: true}
-	switch e := j.Event; {
-	case e.Kind == agent.SubagentEnd && e.SubagentTranscript != "":
-		awaitSubagent(j)
-		_, _, err := r.importFile(ctx, File{Path: e.SubagentTranscript, Adapter: j.adapter, Found: true}, child)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		return err
-	case e.Kind == agent.SessionEnd:
-		began = time.Time{}
-	case e.Kind != agent.TurnEnd || e.Background:
-		return nil
-	}
-	t, err := j.open()
-	if t == nil || err != nil {
-		return err
-	}
-	defer t.Close()
-	_, err = r.importSubagents(ctx, j.adapter, t, child, began)
-	return err
-}
-
-// awaitSubagent gives a subagent a moment to write the reply that it has announced.
-func awaitSubagent(j job) {
-	j.Event.Transcript = j.Event.SubagentTranscript
-	for deadline := time.Now().Add(j.wait); j.Event.AwaitReply && time.Now().Before(deadline); time.Sleep(replyPoll) {
-		t, err := j.open()
-		if t == nil || err != nil {
-			return
-		}
-		all, err := look(t, agent.Cursor{}, agent.Options{Live: true}, j.Event)
-		if closeTranscript(t); err != nil || all.status != journal.Incomplete {
-			return
-		}
-	}
-}
-
-// importSubagents imports those of t's subagents that have written since a time.
-func (r *Recorder) importSubagents(ctx context.Context, a agent.Adapter, t *agent.Transcript, child importing, since time.Time) (changed bool, err error) {
-	paths, err := t.Subagents()
-	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil || info.ModTime().Before(since.Truncate(time.Second)) {
-			continue
-		}
-		_, added, importErr := r.importFile(ctx, File{Path: path, Adapter: a, Found: true}, child)
-		changed, err = changed || added, cmp.Or(err, importErr)
-	}
-	return changed, err
 }

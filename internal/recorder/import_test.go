@@ -242,3 +242,20 @@ func TestAnImportedSessionGoesOnUnderHooks(t *testing.T) {
 	equal(t, "history", c.history(s), []string{"start", "delta 1 completed q1>a1", "edit +a", "step +b", "delta 2 completed q2>a2"})
 	equal(t, "kind", c.tip(s).Kind, snapshot.Delta)
 }
+
+func TestAnExportedJournalImports(t *testing.T) {
+	c := newWorld(t).claude()
+	c.turn(1, "a")
+	c.turn(2)
+	var out strings.Builder
+	for e, err := range c.session().Entries(c.ctx, 1) {
+		ok(t, journal.Write(&out, must(e, err)))
+	}
+	s := c.imported(c.transcript("out.jsonl", out.String()))
+	equal(t, "history", c.history(s), []string{"start", "delta 1 completed q1>a1", "delta 2 completed q2>a2"})
+	equal(t, "context", must(s.Context(c.ctx)), must(c.session().Context(c.ctx)))
+	equal(t, "resaved", c.imported(c.transcript("out.jsonl", strings.ReplaceAll(out.String(), "\n", "\r\n"))).ID(), s.ID())
+	torn := strings.Replace(out.String(), `"text":"a1"`, `"text":"a1`, 1)
+	equal(t, "with a torn line", c.said(c.imported(c.transcript("out.jsonl", torn))), "q1 q2 a2")
+	equal(t, "its line", c.problems[0].Line, strings.Count(torn[:strings.Index(torn, `"text":"a1`)], "\n")+1)
+}

@@ -187,6 +187,15 @@ func lastOpen(snapshots *snapshot.Store, tip snapshot.Snapshot, n native) (snaps
 type source struct {
 	native
 	Path string `json:"path"`
+	// Hooked means that the project's own settings had the hooks' file when the turn began.
+	Hooked bool `json:"hooked,omitempty"`
+	Closed bool `json:"closed,omitempty"` // the agent has left the session
+}
+
+// Closed reports whether a session's agent has left it, by quitting or for another.
+func Closed(store layout.Store, id string) bool {
+	from, _ := sourceOf(store, id)
+	return from.Closed
 }
 
 func sourceFile(store layout.Store, id string) string {

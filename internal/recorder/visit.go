@@ -3,8 +3,6 @@ package recorder
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"strings"
 	"time"
 
@@ -15,84 +13,12 @@ import (
 	"github.com/sessgit/sessgit/snapshot"
 )
 
-// replyPoll is how often a hook looks for a closing reply that is late.
-const replyPoll = 10 * time.Millisecond
-
-// job is one event to record.
-type job struct {
-	Event agent.Event `json:"event"`
-	Root  string      `json:"root"` // the workspace, unless the session has one
-	// Late means that the agent has gone on. The transcript then counts only up
-	// to Size, which it had at the time.
-	Late bool  `json:"late"`
-	Size int64 `json:"size"`
-
-	adapter agent.Adapter
-	wait    time.Duration // for a closing reply
-}
-
-func (j job) native() native { return native{j.adapter.Name(), j.Event.NativeID} }
-
-// inTurn reports whether the agent has been at the files up to this moment.
-func (j job) inTurn() bool {
-	kind := j.Event.Kind
-	return kind == agent.AfterTool || kind == agent.TurnEnd || kind == agent.SubagentEnd
-}
-
-// working reports whether the event shows that the agent's session is in use.
-func (j job) working() bool { return j.inTurn() || j.Event.Kind == agent.Prompt }
-
-// open returns nil if the agent has written no transcript.
-func (j job) open() (*agent.Transcript, error) {
-	if j.Event.Transcript == "" {
-		return nil, nil
-	}
-	t, err := j.adapter.Open(j.Event.Transcript)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err == nil && j.Late {
-		t.Size = min(t.Size, j.Size)
-	}
-	return t, err
-}
-
-func closeTranscript(t *agent.Transcript) {
-	if t != nil {
-		_ = t.Close() // it was only read
-	}
-}
-
-// record records an event. The caller holds the transcript's lock.
-func (r *Recorder) record(ctx context.Context, j job) error {
-	s, err := r.sessionFor(ctx, j)
-	if s == nil || err != nil {
-		return err
-	}
-	var began time.Time
-	err = s.Record(ctx, func(tx *session.Tx) error {
-		v, err := r.newVisit(ctx, tx, s, j)
-		if err != nil {
-			return err
-		}
-		defer v.close()
-		if err := v.handle(); err != nil {
-			return err
-		}
-		began = v.state().Turn.StartedAt
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return r.recordSubagents(ctx, s, j, began)
-}
-
 // visit is the part of an event that happens with the session locked.
 type visit struct {
 	*mirror
 	job
 	ctx     context.Context
+	env     agent.Env
 	tx      *session.Tx
 	session *session.Session
 	place   project.Workspace
@@ -115,7 +41,7 @@ func (r *Recorder) newVisit(ctx context.Context, tx *session.Tx, s *session.Sess
 		return err
 	}
 	place, _ := project.Of(r.dir(), s.ID())
-	return &visit{mirror: m, job: j, ctx: ctx, tx: tx, session: s, place: place}, nil
+	return &visit{mirror: m, job: j, ctx: ctx, env: r.Env, tx: tx, session: s, place: place}, nil
 }
 
 func (v *visit) close() { closeTranscript(v.t) }
@@ -140,10 +66,8 @@ func (v *visit) handle() error {
 	if v.away && !prompt && v.unread.prompts == 0 {
 		return nil // Closing the old agent must not undo a restore.
 	}
-	if v.working() && v.Event.Transcript != "" {
-		if err := (source{v.native(), v.Event.Transcript}).note(v.place.Store, v.session.ID()); err != nil {
-			return err
-		}
+	if err := v.noteSource(); err != nil {
+		return err
 	}
 	if prompt {
 		return v.prompt()
@@ -156,6 +80,19 @@ func (v *visit) handle() error {
 	}
 	// The turn's start may have been missed.
 	return v.place.MarkTurn(v.session.ID(), v.place.TurnShared(v.session.ID()))
+}
+
+// noteSource tells later commands and hooks where the agent stands.
+func (v *visit) noteSource() error {
+	if !v.working() && v.Event.Kind != agent.SessionEnd {
+		return nil
+	}
+	from, _ := sourceOf(v.place.Store, v.session.ID())
+	from.native, from.Path, from.Closed = v.native(), cmp.Or(v.Event.Transcript, from.Path), !v.working()
+	if v.Event.Kind == agent.Prompt {
+		from.Hooked = exists(v.adapter.Hooks(v.env, v.place.Root).Path)
+	}
+	return from.note(v.place.Store, v.session.ID())
 }
 
 func (v *visit) advance() error {

@@ -1,0 +1,84 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/session"
+)
+
+// replyPoll is how often a hook looks for a closing reply that is late.
+const replyPoll = 10 * time.Millisecond
+
+// job is one event to record.
+type job struct {
+	Event agent.Event `json:"event"`
+	Root  string      `json:"root"` // the workspace, unless the session has one
+	// Late means that the agent has gone on. The transcript then counts only up
+	// to Size, which it had at the time.
+	Late bool  `json:"late"`
+	Size int64 `json:"size"`
+
+	adapter agent.Adapter
+	wait    time.Duration // for a closing reply
+}
+
+func (j job) native() native { return native{j.adapter.Name(), j.Event.NativeID} }
+
+// inTurn reports whether the agent has been at the files up to this moment.
+func (j job) inTurn() bool {
+	kind := j.Event.Kind
+	return kind == agent.AfterTool || kind == agent.TurnEnd || kind == agent.SubagentEnd
+}
+
+// working reports whether the event shows that the agent's session is in use.
+func (j job) working() bool { return j.inTurn() || j.Event.Kind == agent.Prompt }
+
+// open returns nil if the agent has written no transcript.
+func (j job) open() (*agent.Transcript, error) {
+	if j.Event.Transcript == "" {
+		return nil, nil
+	}
+	t, err := j.adapter.Open(j.Event.Transcript)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err == nil && j.Late {
+		t.Size = min(t.Size, j.Size)
+	}
+	return t, err
+}
+
+func closeTranscript(t *agent.Transcript) {
+	if t != nil {
+		_ = t.Close() // it was only read
+	}
+}
+
+// record records an event. The caller holds the transcript's lock.
+func (r *Recorder) record(ctx context.Context, j job) error {
+	s, err := r.sessionFor(ctx, j)
+	if s == nil || err != nil {
+		return err
+	}
+	var began time.Time
+	err = s.Record(ctx, func(tx *session.Tx) error {
+		v, err := r.newVisit(ctx, tx, s, j)
+		if err != nil {
+			return err
+		}
+		defer v.close()
+		if err := v.handle(); err != nil {
+			return err
+		}
+		began = v.state().Turn.StartedAt
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return r.recordSubagents(ctx, s, j, began)
+}
