@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -28,7 +27,7 @@ sessgit status.`,
 		flags:   []cli.Flag{&cli.StringFlag{Name: "late", Hidden: true, Usage: "record the events that wait in `QUEUE`"}},
 		maxArgs: anyNumber, // A wrong count must not give the status of bad usage.
 		run: func(in *invocation) error {
-			in.stdout = io.Discard
+			in.json = false // Some agents hand standard output to the model.
 			if err := runHook(in); err != nil {
 				return &failure{code: "failed", status: exitFailed, cause: err}
 			}

@@ -20,11 +20,8 @@ func writeMarkdown(ctx context.Context, w io.Writer, from Source) error {
 	}
 	state := from.Rev.Snapshot.Session
 	p := page{w: w}
-	p.printf("# %s\n\nSession %s", inline(cmp.Or(state.Title, "Untitled")), inline(from.Rev.Session))
-	if state.Harness != "" {
-		p.printf(", with %s", inline(state.Harness))
-	}
-	p.printf(", begun %s.\n", state.CreatedAt.UTC().Format("2006-01-02 15:04 MST"))
+	p.printf("# %s\n\n", inline(cmp.Or(state.Title, "Untitled")))
+	p.printf("With %s, begun %s.\n", inline(cmp.Or(state.Harness, "an agent")), state.CreatedAt.UTC().Format("2006-01-02 15:04 MST"))
 	var turn journal.Entry // whose heading is still to come
 	shown := false
 	for _, e := range entries {
