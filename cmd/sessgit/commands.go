@@ -58,6 +58,7 @@ func commandGroups() []group {
 			storesCommand(),
 			gcCommand(),
 			deleteCommand(),
+			completionCommand(),
 			upkeepCommand(),
 		}},
 	}

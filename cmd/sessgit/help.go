@@ -92,8 +92,14 @@ func describeFlag(flag cli.Flag) (spelling, usage string) {
 	return spelling, strings.ReplaceAll(usage, "`", "")
 }
 
-// version is that of the module, as the go command stamps it.
+// release is set by the linker in a release build.
+var release string
+
+// version is the release's, or else the module's as the go command stamps it.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
