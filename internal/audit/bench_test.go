@@ -3,10 +3,12 @@ package audit_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/testutil"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/snapshot"
@@ -25,26 +27,27 @@ func (b bulk) turn(content files, entries ...journal.Entry) {
 	b.stage(snapshot.Facts{Kind: snapshot.Delta, Complete: true}, content)
 }
 
-// race runs sessgit and git as programs on the store. Beside the time, it reports
-// their processor time, which a busy machine disturbs less.
-func (f *fixture) race(b *testing.B, binary string, sessgit, git []string) {
-	for _, program := range [][]string{{binary, "--store", f.store.Dir()}, {"git", "--git-dir", f.store.Dir()}} {
-		name, args := "sessgit", sessgit
-		if program[0] == "git" {
-			name, args = "git", git
+// measure also reports a program's processor time, which a busy machine disturbs less.
+func measure(b *testing.B, command func() *exec.Cmd) {
+	cpu := 0.0
+	for b.Loop() {
+		cmd := command()
+		if len(must(cmd.Output())) == 0 {
+			b.Fatal("nothing was found")
 		}
-		b.Run(name, func(b *testing.B) {
-			cpu := 0.0
-			for b.Loop() {
-				cmd := f.home.Command(f.dir, program[0], slices.Concat(program[1:], args)...)
-				if len(must(cmd.Output())) == 0 {
-					b.Fatal("nothing was found")
-				}
-				cpu += (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
-			}
-			b.ReportMetric(1000*cpu/float64(b.N), "cpu-ms/op")
-		})
+		cpu += (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	}
+	b.ReportMetric(1000*cpu/float64(b.N), "cpu-ms/op")
+}
+
+// race runs sessgit and git on the same store.
+func (f *fixture) race(b *testing.B, binary string, sessgit, git []string) {
+	b.Run("sessgit", func(b *testing.B) {
+		measure(b, func() *exec.Cmd { return f.home.Command(f.dir, binary, append(sessgit, "--store", f.store.Dir())...) })
+	})
+	b.Run("git", func(b *testing.B) {
+		measure(b, func() *exec.Cmd { return f.home.Command(f.store.Dir(), "git", git...) })
+	})
 }
 
 // BenchmarkBlame blames a file of 1,000 lines after 1,000 turns, of which all or a tenth changed it.
@@ -70,6 +73,7 @@ func BenchmarkBlame(b *testing.B) {
 }
 
 // BenchmarkSearch looks for a rare word in 500 MB of journals: 20 sessions of 100 turns.
+// The first search of a store finds no summaries.
 func BenchmarkSearch(b *testing.B) {
 	binary := testutil.Binary(b)
 	f, rng := setup(b), rand.New(rand.NewPCG(1, 1))
@@ -93,5 +97,11 @@ func BenchmarkSearch(b *testing.B) {
 		f.publish(w)
 		grep = append(grep, fmt.Sprint("session/s", i))
 	}
+	b.Run("first", func(b *testing.B) {
+		measure(b, func() *exec.Cmd {
+			check(os.RemoveAll(layout.Store(f.store.Dir()).Cache()))
+			return f.home.Command(f.dir, binary, "--store", f.store.Dir(), "search", "segfault")
+		})
+	})
 	f.race(b, binary, []string{"search", "segfault"}, append(grep, "--", "journal"))
 }

@@ -232,11 +232,11 @@ func split(traces []trace, before, after []byte) (kept, fresh []trace) {
 	case patch.IsBinary(before):
 		return nil, traces
 	}
-	origins := patch.Origins(before, after)
+	origin := originsOf(before, after)
 	kept = traces[:0]
 	for _, t := range traces {
-		if origin := origins[t.at]; origin >= 0 {
-			t.at = origin
+		if at := origin(t.at); at >= 0 {
+			t.at = at
 			kept = append(kept, t)
 		} else {
 			fresh = append(fresh, t)

@@ -53,7 +53,7 @@ func TestBlameAgreesWithGit(t *testing.T) {
 			return lines
 		}
 		id := fmt.Sprint("s", seed)
-		b, name, lines, others := f.bulk(id), "file", fresh(30), files{}
+		b, name, lines, others := f.bulk(id), "file", fresh(30+int(seed%4/3)*900), files{}
 		for step := range 30 {
 			switch at := rng.IntN(len(lines) - 3); rng.IntN(8) {
 			case 0:

@@ -3,7 +3,7 @@
 // ([Turns], [Stats]), which turns are behind a commit ([Behind]), and how forks
 // and restores join up ([Graph]).
 //
-// It only reads, takes no lock, and is safe for concurrent use. Text in its
+// It writes nothing but a cache, takes no lock, and is safe for concurrent use. Text in its
 // results is as recorded: make it safe before showing it. docs/audit.md gives
 // the rules.
 package audit

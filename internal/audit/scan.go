@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"iter"
 	"runtime"
 	"slices"
@@ -101,7 +102,7 @@ func (s *scanner) work(ctx context.Context, jobs <-chan *scanned) {
 		case job.blob.IsZero():
 			job.hits, job.err = s.scanLive(job.owner)
 		default:
-			job.hits, job.err = s.scanBlob(job.blob)
+			job.hits, job.err = s.scanStored(job.segment)
 		}
 		slices.Reverse(job.hits)
 		close(job.done)
@@ -118,17 +119,39 @@ func (s *scanner) scanLive(b *snapshot.Branch) (hits []Hit, err error) {
 	return hits, nil
 }
 
-func (s *scanner) scanBlob(id repo.ID) (hits []Hit, err error) {
-	blob, _, err := s.store.Repo().OpenBlob(id)
+// scanStored reads a blob unless its summary rules it out, and makes a summary that is missing.
+func (s *scanner) scanStored(seg segment) ([]Hit, error) {
+	path := summaryPath(s.store.Repo(), seg)
+	known := readSummary(path)
+	if known != nil && known.rulesOut(s.sieve) {
+		return nil, nil
+	}
+	blob, size, err := s.store.Repo().OpenBlob(seg.blob)
 	if err != nil {
 		return nil, err
 	}
 	defer blob.Close()
+	if known != nil || size < minSummarized {
+		return s.scanBlob(seg.blob, blob, nil)
+	}
+	made := newSummary(size)
+	hits, err := s.scanBlob(seg.blob, blob, made)
+	if err == nil {
+		_ = made.write(path) // A store that cannot be written is only slower to search.
+	}
+	return hits, err
+}
+
+// scanBlob also fills in sum, unless that is nil.
+func (s *scanner) scanBlob(id repo.ID, blob io.Reader, sum summary) (hits []Hit, err error) {
 	chunks := bufio.NewScanner(blob)
 	chunks.Buffer(s.chunk, journal.MaxLine+1)
 	chunks.Split(wholeLines)
 	for chunks.Scan() && chunks.Err() == nil {
 		s.folded = fold(s.folded, chunks.Bytes())
+		if sum != nil {
+			sum.add(chunks.Bytes(), s.folded)
+		}
 		for line := range s.sieve.lines(chunks.Bytes(), s.folded) {
 			var e journal.Entry
 			if err := e.UnmarshalJSON(line); err != nil {

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/session"
 )
@@ -35,11 +36,39 @@ func (f *fixture) wantHits(q audit.Query, want ...string) {
 	f.equal(strings.Join(got, "\n"), strings.Join(want, "\n"))
 }
 
+// padding makes a segment large enough to get a summary, n times over.
+func padding(n int) journal.Entry { return output(strings.Repeat("0", n*20_000)) }
+
+func TestSummariesChangeNoResult(t *testing.T) {
+	f := setup(t)
+	s := f.start("s")
+	f.turn(s, "first", nil, padding(1))
+	f.turn(s, "second", nil, padding(1))
+	f.wantHits(audit.Query{Text: "absent"})
+	summaries := must(filepath.Glob(filepath.Join(layout.Store(f.store.Dir()).SessionCache("s"), "search-*", "*")))
+	f.equal(len(summaries), 2)
+	for _, damage := range []func([]byte) []byte{
+		func(data []byte) []byte { return data },
+		func(data []byte) []byte { return make([]byte, len(data)) },
+		func(data []byte) []byte { return data[:len(data)-9] },
+		func([]byte) []byte { return nil },
+	} {
+		for _, path := range summaries {
+			check(os.WriteFile(path, damage(must(os.ReadFile(path))), 0o600))
+		}
+		f.wantHits(audit.Query{Text: "FIRST"}, "s@1 1 user: first")
+	}
+	check(f.store.Delete(f.ctx, "s", session.DeleteOptions{}))
+	if _, err := os.Stat(summaries[0]); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a deleted session's summary: %v", err)
+	}
+}
+
 // Testing raw bytes first must lose no match, however JSON spells the text.
 func TestSearchAgreesWithMatchingEveryText(t *testing.T) {
 	f := setup(t)
 	rng := rand.New(rand.NewPCG(1, 2))
-	alphabet := []string{"a", "B", "k", "K", "s", "ſ", "ab", " ", "\"", "\\", "/", "<", "&", "é", "É", "語", "😀", "\t", "\n", "\x01", "{", "[", "n", "u"}
+	alphabet := []string{"a", "B", "k", "K", "s", "ſ", "ab", "word", "Mask", " ", "\"", "\\", "/", "<", "&", "é", "É", "語", "😀", "\t", "\n", "\x01", "{", "[", "n", "u"}
 	random := func(n int) (text string) {
 		for range 1 + rng.IntN(n) {
 			text += alphabet[rng.IntN(len(alphabet))]
@@ -54,10 +83,14 @@ func TestSearchAgreesWithMatchingEveryText(t *testing.T) {
 		arguments := strings.NewReplacer("/", `\/`, "é", `\u00e9`).Replace(string(must(json.Marshal(map[string]string{"command": text}))))
 		texts, entries = append(texts, text, text), append(entries, reply(text), call(arguments))
 	}
-	f.turn(f.start("s"), "0", nil, entries...)
+	w := f.bulk("s")
+	for i, some := range slices.Collect(slices.Chunk(entries, 15)) {
+		w.turn(nil, append(some, padding(i%2))...)
+	}
+	f.publish(w)
 	found := 0
 	for i := range 600 {
-		q := audit.Query{Text: random(3), MatchCase: i%2 == 0, Regex: i%3 == 0}
+		q := audit.Query{Text: random(3), MatchCase: i%2 == 0, Roles: []audit.Role{audit.Reply, audit.Command}, Regex: i%3 == 0}
 		expr := regexp.QuoteMeta(q.Text)
 		if q.Regex {
 			expr = fmt.Sprintf([]string{"%s|%s", "(%s)?%s", "^%s.*%s", "(%s){0,2}(%s)+$"}[rng.IntN(4)], expr, regexp.QuoteMeta(random(2)))

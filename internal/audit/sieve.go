@@ -11,23 +11,46 @@ import (
 )
 
 // sieve picks, from raw JSONL, the lines that can hold a match, so that no other
-// is decoded. Every such line has one of its pieces. Without pieces, all pass.
-type sieve struct{ pieces [][]byte }
+// is decoded. Without pieces, all pass.
+type sieve struct {
+	pieces    [][]byte  // folded; a match holds one of them,
+	spellings spellings // unless its line has one of these
+	needles   [][]byte  // the pieces, and the folded marks of the spellings
+}
 
-func newSieve(re *syntax.Regexp) sieve {
-	pieces := required(re)
+// spellings is a set of ways in which a line may hold a piece as other bytes.
+type spellings byte
+
+const (
 	// A tool call's arguments are JSON inside JSON, and agents escape more than they must.
-	if strings.ContainsFunc(strings.Join(pieces, ""), mayBeEscaped) {
-		pieces = append(pieces, `\\u`, `\\/`)
-	}
+	overEscaped spellings = 1 << iota
 	// The Kelvin sign and the long s are the only letters beyond ASCII that are a case of one in it.
-	if strings.ContainsAny(strings.Join(pieces, ""), "KS") {
-		pieces = append(pieces, "\u212a", "\u017f")
+	foreignCase
+)
+
+// marks returns strings of which a line with such a spelling holds one.
+func (s spellings) marks() (marks []string) {
+	if s&overEscaped != 0 {
+		marks = append(marks, `\\u`, `\\/`)
 	}
-	var s sieve
-	for _, piece := range pieces {
-		s.pieces = append(s.pieces, fold(nil, []byte(piece)))
+	if s&foreignCase != 0 {
+		marks = append(marks, "\u212a", "\u017f")
 	}
+	return marks
+}
+
+func newSieve(re *syntax.Regexp) (s sieve) {
+	pieces := required(re)
+	if strings.ContainsFunc(strings.Join(pieces, ""), mayBeEscaped) {
+		s.spellings |= overEscaped
+	}
+	if strings.ContainsAny(strings.Join(pieces, ""), "KS") { // The parser puts letters of any case in upper case.
+		s.spellings |= foreignCase
+	}
+	for _, needle := range slices.Concat(pieces, s.spellings.marks()) {
+		s.needles = append(s.needles, fold(nil, []byte(needle)))
+	}
+	s.pieces = s.needles[:len(pieces)]
 	return s
 }
 
@@ -103,11 +126,11 @@ func (s sieve) lines(data, folded []byte) iter.Seq[[]byte] {
 		return bytes.Lines(data)
 	}
 	return func(yield func([]byte) bool) {
-		next := slices.Repeat([]int{-1}, len(s.pieces))
+		next := slices.Repeat([]int{-1}, len(s.needles))
 		for from := 0; ; {
-			for i, piece := range s.pieces {
+			for i, needle := range s.needles {
 				if next[i] < from {
-					next[i] = indexFrom(folded, piece, from)
+					next[i] = indexFrom(folded, needle, from)
 				}
 			}
 			at := slices.Min(next)
