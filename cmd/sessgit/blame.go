@@ -172,16 +172,39 @@ func describeBlame(lines []audit.Line, revs map[*audit.Author]string) []blameJSO
 }
 
 func (in *invocation) printBlame(lines []audit.Line, revs map[*audit.Author]string, current string) {
-	table := term.Table{Right: []int{4}}
+	if len(lines) == 0 {
+		return
+	}
+	labels, digits := in.blameLabels(lines, revs, current), len(strconv.Itoa(lines[len(lines)-1].Number))
+	for _, line := range lines {
+		in.printf("%s %s  %s\n", labels[line.Author], in.style.Dim(fmt.Sprintf("%*d", digits, line.Number)), term.Safe(line.Text))
+	}
+}
+
+// blameLabels lays out, once for each author, the columns before a line's number.
+func (in *invocation) blameLabels(lines []audit.Line, revs map[*audit.Author]string, current string) map[*audit.Author]string {
+	var table term.Table
+	var authors []*audit.Author
+	labels := map[*audit.Author]string{}
 	for _, line := range lines {
 		a, rev := line.Author, revs[line.Author]
+		if _, done := labels[a]; done {
+			continue
+		}
+		labels[a], authors = "", append(authors, a)
 		if turn, ok := strings.CutPrefix(rev, snapshot.ShortID(current)+"@"); ok {
 			rev = "@" + turn
 		}
 		table.Row(in.style.Yellow(term.Line(rev, 0)), term.Line(a.Name(), blamePromptWidth), in.style.Red(doubtsAbout(a)),
-			in.style.Cyan(term.Line(a.Prompt(), blamePromptWidth)), in.style.Dim(fmt.Sprintf("%d)", line.Number)), term.Safe(line.Text))
+			in.style.Cyan(term.Line(a.Prompt(), blamePromptWidth)), in.style.Dim("│"))
 	}
-	in.printTable(&table)
+	var text strings.Builder
+	_ = table.Print(&text) // A Builder never fails.
+	rows := strings.Split(text.String(), "\n")
+	for i, a := range authors {
+		labels[a] = rows[i]
+	}
+	return labels
 }
 
 // doubtsAbout gives the reasons why someone else may have written an author's lines.

@@ -30,23 +30,34 @@ func newSummary(segmentSize int64) summary {
 	return make(summary, 1+min(segmentSize, 16<<20)/summaryRatio)
 }
 
-// bit gives the place of the gram that starts text, in a filter of size bytes.
-func bit(text []byte, size int) (index uint64, mask byte) {
-	hash := binary.LittleEndian.Uint32(text) * 0x9e3779b1
-	n := uint64(hash) * uint64(8*size) >> 32
+// bit gives the place of a gram in a filter of size bytes.
+func bit(gram uint32, size int) (index uint64, mask byte) {
+	n := uint64(gram*0x9e3779b1) * uint64(8*size) >> 32
 	return n / 8, 1 << (n % 8)
 }
 
 // add takes in whole lines, and their fold.
 func (s summary) add(data, folded []byte) {
-	for _, kind := range []spellings{overEscaped, foreignCase} {
-		if slices.ContainsFunc(kind.marks(), func(mark string) bool { return bytes.Contains(data, []byte(mark)) }) {
-			s[0] |= byte(kind)
+	// Backslashes are too common to search for quickly, so the loop looks out for them.
+	const twoBackslashes = ('\\' | 0x20) * 0x0101
+	filter, doubled := s[1:], false
+	for i := 0; i+gramSize <= len(folded); i++ {
+		gram := binary.LittleEndian.Uint32(folded[i : i+gramSize])
+		index, mask := bit(gram, len(filter))
+		filter[index] |= mask
+		if uint16(gram) == twoBackslashes {
+			doubled = true
 		}
 	}
-	for filter := s[1:]; len(folded) >= gramSize; folded = folded[1:] {
-		index, mask := bit(folded, len(filter))
-		filter[index] |= mask
+	if doubled {
+		s.note(overEscaped, data)
+	}
+	s.note(foreignCase, data)
+}
+
+func (s summary) note(kind spellings, data []byte) {
+	if slices.ContainsFunc(kind.marks(), func(mark string) bool { return bytes.Contains(data, []byte(mark)) }) {
+		s[0] |= byte(kind)
 	}
 }
 
@@ -57,7 +68,7 @@ func (s summary) rulesOut(sieve sieve) bool {
 
 func (s summary) mayHold(piece []byte) bool {
 	for filter := s[1:]; len(piece) >= gramSize; piece = piece[1:] {
-		if index, mask := bit(piece, len(filter)); filter[index]&mask == 0 {
+		if index, mask := bit(binary.LittleEndian.Uint32(piece), len(filter)); filter[index]&mask == 0 {
 			return false
 		}
 	}
@@ -80,17 +91,9 @@ func readSummary(path string) summary {
 	return data[:end]
 }
 
-// write needs no sync and no rename: all writers write the same bytes, and the
-// checksum tells a reader if some are missing.
 func (s summary) write(path string) error {
 	if err := disk.EnsureDir(filepath.Dir(path)); err != nil {
 		return err
 	}
-	f, err := disk.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	_, err = f.Write(binary.LittleEndian.AppendUint32(s, crc32.ChecksumIEEE(s)))
-	return err
+	return disk.WriteCache(path, binary.LittleEndian.AppendUint32(s, crc32.ChecksumIEEE(s)))
 }
