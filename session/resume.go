@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/sessgit/sessgit/fork"
 	"github.com/sessgit/sessgit/internal/disk"
@@ -75,13 +76,22 @@ func (s *Session) takeOver(ctx context.Context, job *restoreJob) (Restored, erro
 		if lineage := tx.state().Lineage; lineage != nil {
 			job.source = lineage.Session
 		}
-		recorded := tx.tip()
-		if current, err := s.snapshots.Tip(tx.place.Current()); err == nil {
-			recorded = current
-		}
-		return tx.checkResume(job, plan, recorded.Files)
+		return tx.checkResume(job, plan, tx.lastSeen())
 	}
 	return s.restore(ctx, job)
+}
+
+// lastSeen is the files that were last recorded in the workspace. After a pull,
+// those are not the files at the current session's tip.
+func (tx *Tx) lastSeen() snapshot.Files {
+	current := tx.place.Current()
+	if tip, err := tx.snapshots.Tip(current); err == nil && !project.Awaited(tx.place.Store, current) {
+		return tip.Files
+	}
+	if log := tx.place.CapturesSince(time.Now()); len(log) > 0 && tx.snapshots.Repo().Has(log[len(log)-1].Tree) {
+		return snapshot.Files{Tree: log[len(log)-1].Tree}
+	}
+	return tx.tip().Files
 }
 
 // ResumeAs is [Session.Resume] into a new session with the given id, or a random one.

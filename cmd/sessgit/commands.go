@@ -49,7 +49,8 @@ func commandGroups() []group {
 		}},
 		{"Share", []command{
 			exportCommand(),
-			// push, pull
+			pushCommand(),
+			pullCommand(),
 		}},
 		{"Look after the store", []command{
 			pathCommand(),

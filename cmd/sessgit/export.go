@@ -8,7 +8,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/export"
+	"github.com/sessgit/sessgit/internal/remote"
 	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/snapshot"
 )
 
 func exportCommand() command {
@@ -23,6 +25,7 @@ is one page that needs nothing else, with each turn beside its diff.`,
 		example: "sessgit export --format markdown > session.md\nsessgit export @3 --format native > turns-1-3.jsonl",
 		flags: []cli.Flag{
 			&cli.StringFlag{Name: "format", Value: names[0], Usage: "write it as `FORMAT`: " + strings.Join(names, ", ")},
+			redactFlag("mask secrets, as push --redact does"),
 		},
 		maxArgs: 1,
 		run:     runExport,
@@ -31,10 +34,11 @@ is one page that needs nothing else, with each turn beside its diff.`,
 
 // exportJSON is an export under --json.
 type exportJSON struct {
-	Session string `json:"session"`
-	Commit  string `json:"commit"`
-	Format  string `json:"format"`
-	Content string `json:"content"`
+	Session string        `json:"session"`
+	Commit  string        `json:"commit"`
+	Format  string        `json:"format"`
+	Content string        `json:"content"`
+	Masked  []remote.Leak `json:"masked,omitzero"` // under --redact
 }
 
 func runExport(in *invocation) error {
@@ -46,7 +50,25 @@ func runExport(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	source := export.Source{Snapshots: snapshots, Rev: rev}
+	document := exportJSON{Session: rev.Session, Commit: rev.Snapshot.Commit.String(), Format: format.Name}
+	if !in.flags.Bool("redact") {
+		return in.printExport(format, export.Source{Snapshots: snapshots, Rev: rev}, document)
+	}
+	allowed, err := in.allowedSecrets()
+	if err != nil {
+		return err
+	}
+	options := remote.PushOptions{Allowed: allowed, Progress: in.progress.Update}
+	return transferFailure(remote.WithMasked(in.ctx, snapshots, rev, options, func(masked snapshot.Rev, leaks []remote.Leak) error {
+		if in.noteLeaks("Masked", leaks); len(leaks) == 0 {
+			in.notef("Found no secret to mask.")
+		}
+		document.Masked = orEmpty(leaks)
+		return in.printExport(format, export.Source{Snapshots: snapshots, Rev: masked}, document)
+	}), remote.Result{})
+}
+
+func (in *invocation) printExport(format export.Format, source export.Source, document exportJSON) error {
 	if !in.json && !in.terminal() {
 		out := bufio.NewWriterSize(in, 64<<10)
 		return cmp.Or(format.Write(in.ctx, out, source), out.Flush())
@@ -56,7 +78,8 @@ func runExport(in *invocation) error {
 		return err
 	}
 	if in.json {
-		return in.printJSON(exportJSON{rev.Session, rev.Snapshot.Commit.String(), format.Name, text.String()})
+		document.Content = text.String()
+		return in.printJSON(document)
 	}
 	in.page()
 	in.printf("%s", term.Safe(text.String()))

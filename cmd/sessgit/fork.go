@@ -82,6 +82,7 @@ func runFork(in *invocation) error {
 		return forkErr
 	}
 	in.warnOfOlderFiles(options.At)
+	unread := in.pointOutHeld(snapshots, forked)
 	var next *continueJSON
 	// Writing a transcript takes as long as the session is, which a bare fork must not.
 	if forkErr == nil && (options.Workspace != "" || sequel.asked()) {
@@ -90,7 +91,7 @@ func runFork(in *invocation) error {
 	if err := cmp.Or(in.printFork(snapshots, forked, next, forkErr), forkErr); err != nil {
 		return err
 	}
-	return in.goOn(next, false)
+	return in.goOnAfterReview(next, false, unread)
 }
 
 func (in *invocation) printFork(snapshots *snapshot.Store, forked *session.Session, next *continueJSON, forkErr error) error {

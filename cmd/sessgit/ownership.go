@@ -133,6 +133,9 @@ func (in *invocation) adopt(s *session.Session) error {
 	if info, err := s.Info(in.ctx); err != nil || info.ParentID != "" {
 		return err
 	}
+	if in.awaited(s.ID()) {
+		return notResumed(s.ID())
+	}
 	root, err := in.mayAdopt(s)
 	if err != nil {
 		return err
@@ -154,7 +157,7 @@ func (in *invocation) sessionToRecord() (*session.Session, error) {
 		}
 		if info, err := s.Info(in.ctx); err != nil {
 			return nil, err
-		} else if !info.Stopped || in.flags.String("session") != "" {
+		} else if !info.Stopped && !in.awaited(id) || in.flags.String("session") != "" {
 			return s, nil
 		}
 	}

@@ -68,12 +68,13 @@ func runResume(in *invocation) error {
 	if result.Status == "" {
 		return resumeErr
 	}
+	unread := in.pointOutWritten(s, result)
 	next, err := sequel.write(s)
 	resumeErr = cmp.Or(resumeErr, err)
 	if err := cmp.Or(in.printResumed(s, result, next, resumeErr), resumeErr); err != nil {
 		return err
 	}
-	return in.goOn(next, true)
+	return in.goOnAfterReview(next, true, unread)
 }
 
 func (in *invocation) printResumed(s *session.Session, result session.Restored, next *continueJSON, resumeErr error) error {

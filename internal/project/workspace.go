@@ -100,10 +100,11 @@ func Register(ctx context.Context, store layout.Store, root string) (Workspace, 
 	return w, nil
 }
 
-// Current is the session last started, resumed or recorded here, or empty.
+// Current is the session last started, resumed or recorded here, or one that was
+// pulled to be resumed here, or empty.
 func (w Workspace) Current() string {
 	id := readValue(w.path("current"))
-	if bound, ok := Of(w.Store, id); !ok || bound.ID != w.ID {
+	if bound, ok := Of(w.Store, id); ok && bound.ID != w.ID || !ok && !Pulled(w.Store, id) {
 		return ""
 	}
 	return id

@@ -57,9 +57,6 @@ type Finding struct {
 	span
 }
 
-// Offset is the position of the secret's first byte.
-func (f Finding) Offset() int { return f.start }
-
 // span is a range of bytes.
 type span struct{ start, end int }
 

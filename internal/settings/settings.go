@@ -67,6 +67,15 @@ func get[T int64 | bool | time.Duration](s Settings, name string, fallback T, wa
 	return value, nil
 }
 
+// Text reads a setting as it was typed. It is empty if not set.
+func (s Settings) Text(name string) string {
+	text, _ := s.lookup(name)
+	return text
+}
+
+// Stored is [Settings.Text] without the environment, for a command that changes the setting.
+func (s Settings) Stored(name string) string { return Settings{config: s.config}.Text(name) }
+
 // Size reads a positive amount. As in git, k, m, g and t are powers of 1024.
 func (s Settings) Size(name string, fallback int64) (int64, error) {
 	return get(s, name, fallback, "a number above 0, such as 2000, 50m or 10g", parseSize)

@@ -1,0 +1,230 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/recorder"
+	"github.com/sessgit/sessgit/internal/remote"
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+func pushCommand() command {
+	return command{
+		name:    "push",
+		usage:   "[REMOTE]",
+		summary: "Send a session, with its files as they are now, to a git repository",
+		details: `REMOTE is a URL, a path or a remembered name. The first one used becomes the
+default. Child sessions go with their parent. Nothing is ever forced: a session
+that also went on elsewhere becomes two.
+
+What is new is first searched for secrets, and a finding stops the push.`,
+		example: "sessgit push git@example.com:me/sessions.git\nsessgit push --all --redact",
+		flags: []cli.Flag{
+			&cli.BoolFlag{Name: "all", Usage: "send every session of this project"},
+			redactFlag("send a copy in which secrets are masked"),
+			&cli.StringSliceFlag{Name: "allow", Usage: "from now on, take the finding with this `FINGERPRINT` for no secret"},
+			&cli.BoolFlag{Name: "to-code-remote", Usage: "push although the project's code is published there"},
+			rememberFlag(),
+			&cli.BoolFlag{Name: "dry-run", Usage: "search and measure what is recorded, and send nothing"},
+		},
+		maxArgs: 1,
+		run:     runPush,
+	}
+}
+
+type pushJSON struct {
+	transferJSON
+	Bytes    int64         `json:"bytes"`
+	Findings []remote.Leak `json:"findings"` // masked, or what stopped it
+	Pull     string        `json:"pull,omitempty"`
+}
+
+func runPush(in *invocation) error {
+	options, err := in.pushOptions()
+	if err != nil {
+		return err
+	}
+	snapshots, err := in.snapshots()
+	if err != nil {
+		return err
+	}
+	to, err := in.pushTarget(snapshots)
+	if err != nil {
+		return err
+	}
+	if options.Allowed, err = in.allowedSecrets(in.flags.StringSlice("allow")...); err != nil {
+		return err
+	}
+	if !options.DryRun {
+		if err := in.saveBeforePush(snapshots, options.Sessions); err != nil {
+			return err
+		}
+	}
+	result, err := remote.Push(in.ctx, snapshots, to, options)
+	if (err == nil || errors.Is(err, remote.ErrSecrets)) && !options.DryRun {
+		err = cmp.Or(err, to.Remember(in.ctx, snapshots.Repo(), in.flags.String("as")))
+	}
+	err = transferFailure(err, result)
+	return cmp.Or(in.printPushed(to, result, err), err)
+}
+
+func (in *invocation) pushOptions() (o remote.PushOptions, err error) {
+	o = remote.PushOptions{Redact: in.flags.Bool("redact"), DryRun: in.flags.Bool("dry-run"), Progress: in.progress.Update}
+	if !in.flags.Bool("all") {
+		s, err := in.session()
+		if err == nil {
+			o.Sessions = []string{s.ID()}
+		}
+		return o, err
+	}
+	snapshots, err := in.snapshots()
+	if err != nil {
+		return o, err
+	}
+	if o.Sessions, err = snapshots.Sessions(); err == nil && len(o.Sessions) == 0 {
+		err = problem.New(session.ErrNotFound, "this project has no session to push: see sessgit status")
+	}
+	return o, err
+}
+
+func (in *invocation) pushTarget(snapshots *snapshot.Store) (remote.Remote, error) {
+	to, err := in.remote(snapshots.Repo())
+	if err != nil {
+		return "", err
+	}
+	root, err := in.root()
+	if err != nil {
+		return "", err
+	}
+	roots := []string{root}
+	for _, place := range project.Workspaces(layout.Store(snapshots.Repo().Dir())) {
+		if place.Root != root {
+			roots = append(roots, place.Root)
+		}
+	}
+	return to, transferFailure(to.CheckTarget(in.ctx, snapshots.Repo(), roots, in.flags.Bool("to-code-remote")), remote.Result{})
+}
+
+// saveBeforePush records the files of each session that is its folder's current one.
+// Another session's folder has moved on without it.
+func (in *invocation) saveBeforePush(snapshots *snapshot.Store, ids []string) error {
+	for _, id := range ids {
+		place, ok := project.Of(layout.Store(snapshots.Repo().Dir()), id)
+		if _, err := project.Folder(place.Root); !ok || err != nil || place.Current() != id {
+			continue
+		}
+		in.catchUp(id, recorder.Reading)
+		s, err := in.get(id)
+		if err == nil {
+			err = s.Record(in.ctx, func(tx *session.Tx) error { return in.saveForResume(snapshots, tx) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// saveForResume takes a snapshot, unless a resume would give these files anyway.
+func (in *invocation) saveForResume(snapshots *snapshot.Store, tx *session.Tx) error {
+	changed, err := tx.Changed(in.ctx)
+	if err != nil {
+		return err
+	}
+	if b := tx.Writer().Branch(); !changed {
+		if point, err := snapshots.ResumePoint(b); err == nil && point.Files == b.Tip.Files {
+			return nil
+		}
+	}
+	_, err = tx.Snapshot(in.ctx, snapshot.Facts{Kind: snapshot.Manual, Description: "Saved for a push"})
+	return err
+}
+
+func (in *invocation) printPushed(to remote.Remote, result remote.Result, pushErr error) error {
+	pull := in.pullLine(to, result)
+	if in.json {
+		return in.printJSON(pushJSON{describeTransfer(to, result, pushErr), result.Bytes, orEmpty(result.Leaks), pull})
+	}
+	sent := slices.ContainsFunc(result.Sessions, func(o remote.Outcome) bool { return o.Status == remote.Sent })
+	if errors.Is(pushErr, remote.ErrSecrets) {
+		in.noteLeaks("Found", result.Leaks)
+	} else if sent {
+		in.noteLeaks("Masked", result.Leaks)
+	}
+	in.printOutcomes(result.Sessions, pushErr)
+	size, where := humanize.IBytes(uint64(result.Bytes)), term.Line(to.String(), 0)
+	switch {
+	case sent && in.flags.Bool("dry-run"):
+		in.printf("Would send %s to %s.\n", size, where)
+	case sent:
+		in.printf("Sent %s to %s.\n", size, where)
+	}
+	if pull != "" {
+		in.printf("To go on elsewhere:\n  %s\n", pull)
+	}
+	return nil
+}
+
+// pullLine is the command that fetches what was pushed, or empty if nothing is there.
+func (in *invocation) pullLine(to remote.Remote, result remote.Result) string {
+	var ids, tops []string
+	for _, o := range result.Sessions {
+		if o.Status == remote.Sent || o.Status == remote.Unchanged || o.Status == remote.Behind {
+			if ids = append(ids, o.ID); !slices.Contains(ids, o.ParentID) {
+				tops = append(tops, o.ID)
+			}
+		}
+	}
+	switch {
+	case len(ids) == 0 || in.flags.Bool("dry-run"):
+		return ""
+	case in.flags.Bool("all"):
+		return term.Quote("sessgit", "pull", to.String())
+	}
+	return term.Quote("sessgit", "pull", to.String(), "-s", tops[0])
+}
+
+// noteLeaks lists each secret with the first places where it stands.
+func (in *invocation) noteLeaks(verb string, leaks []remote.Leak) {
+	const maxSecrets, maxPlaces = 20, 6
+	var order []string
+	places := map[string][]remote.Leak{}
+	for _, leak := range leaks {
+		if places[leak.Fingerprint] = append(places[leak.Fingerprint], leak); len(places[leak.Fingerprint]) == 1 {
+			order = append(order, leak.Fingerprint)
+		}
+	}
+	if len(order) == 0 {
+		return
+	}
+	var text strings.Builder
+	for _, fingerprint := range order[:min(len(order), maxSecrets)] {
+		all := places[fingerprint]
+		fmt.Fprintf(&text, "\n  %s  %s  fingerprint %s", term.Line(all[0].Value, 0), all[0].Rule, fingerprint)
+		for _, leak := range all[:min(len(all), maxPlaces)] {
+			if leak.Path != "" {
+				leak.Place = fmt.Sprintf("%s %s:%d", leak.Place, leak.Path, leak.Line)
+			}
+			fmt.Fprintf(&text, "\n    session %s, turn %d: %s", snapshot.ShortID(leak.Session), leak.Turn, term.Line(leak.Place, 0))
+		}
+		if len(all) > maxPlaces {
+			fmt.Fprintf(&text, "\n    and %s", counted(len(all)-maxPlaces, "more place"))
+		}
+	}
+	if len(order) > maxSecrets {
+		fmt.Fprintf(&text, "\n  and %d more, which sessgit push --dry-run --json lists", len(order)-maxSecrets)
+	}
+	in.notef("%s %s:%s", verb, counted(len(order), "secret"), text.String())
+}

@@ -1,0 +1,293 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// ErrSecrets is returned when a push stops because of what [Result.Leaks] lists.
+var ErrSecrets = errors.New("secrets would be sent")
+
+// pushAttempts bounds how often a session is tried while other pushes keep coming first.
+const pushAttempts = 5
+
+// PushOptions says what to push, and what to do about secrets.
+type PushOptions struct {
+	Sessions []string // their child sessions go with them
+	Redact   bool     // mask secrets, where otherwise they stop the push
+	Allowed  []string // the fingerprints of what is no secret
+	DryRun   bool     // change neither side
+	Progress workspace.Progress
+}
+
+// Push sends what the remote lacks of some sessions. A secret stops it before
+// anything leaves. A session that cannot be sent does not hold up the others: its
+// outcome has the reason, and the first such is also returned.
+func Push(ctx context.Context, store *snapshot.Store, to Remote, o PushOptions) (Result, error) {
+	t, err := begin(ctx, store, to)
+	if err != nil {
+		return Result{}, err
+	}
+	defer t.end(ctx)
+	p := newPush(t, o)
+	pending, err := p.withLocalChildren(o.Sessions)
+	for attempt := 1; err == nil && len(pending) > 0; attempt++ {
+		pending, err = p.attempt(ctx, pending, attempt == pushAttempts)
+	}
+	return p.result, cmp.Or(err, p.result.firstFailure())
+}
+
+type push struct {
+	*transfer
+	PushOptions
+	result Result
+}
+
+func newPush(t *transfer, o PushOptions) *push {
+	if o.Progress == nil {
+		o.Progress = func(string, int64, int64) {}
+	}
+	return &push{transfer: t, PushOptions: o}
+}
+
+// parcel is what the remote lacks of one session.
+type parcel struct {
+	tip   snapshot.Snapshot
+	base  meeting
+	snaps []snapshot.Snapshot
+	copy  snapshot.Snapshot // what the remote's branch is to be
+}
+
+func (p *push) withLocalChildren(ids []string) ([]string, error) {
+	all, err := p.store.Sessions()
+	children := map[string][]string{}
+	for _, id := range all {
+		if tip, err := p.store.Tip(id); err == nil && tip.Session.ParentID != "" {
+			children[tip.Session.ParentID] = append(children[tip.Session.ParentID], id)
+		}
+	}
+	return withChildren(ids, children), err
+}
+
+// attempt pushes sessions, and returns those to try again because another push came first.
+func (p *push) attempt(ctx context.Context, sessions []string, last bool) (again []string, err error) {
+	p.Progress("Comparing", 0, 0)
+	theirs, err := p.fetchRelated(ctx, sessions)
+	if err != nil {
+		return nil, err
+	}
+	var parcels []*parcel
+	for _, id := range sessions {
+		parcel, err := p.pack(ctx, id, theirs)
+		if err != nil {
+			p.result.fail(id, err)
+		} else if parcel != nil {
+			parcels = append(parcels, parcel)
+		}
+	}
+	if len(parcels) == 0 {
+		return nil, ctx.Err()
+	}
+	if err := p.prepare(ctx, parcels); err != nil {
+		return nil, err
+	}
+	return p.deliver(ctx, parcels, theirs, last)
+}
+
+// fetchRelated fetches the remote's side of sessions and of those they were forked from.
+func (p *push) fetchRelated(ctx context.Context, sessions []string) (map[string]repo.ID, error) {
+	l, err := p.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	related := slices.Clone(sessions)
+	for _, id := range sessions {
+		if tip, err := p.store.Tip(id); err == nil { // pack reports a failure.
+			sources, _ := p.sources(tip)
+			related = append(related, sources...)
+		}
+	}
+	return p.fetch(ctx, l, related)
+}
+
+// pack works out what to send of a session. With nothing, it notes why and returns nil.
+func (p *push) pack(ctx context.Context, id string, theirs map[string]repo.ID) (*parcel, error) {
+	tip, err := p.committed(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if theirs[id].IsZero() {
+		return p.packNew(tip, theirs)
+	}
+	remoteTip, err := p.readFetched(id, theirs[id])
+	if err != nil {
+		return nil, err
+	}
+	base, err := p.meet(tip, remoteTip)
+	if err != nil || !base.found() {
+		return nil, cmp.Or(p.unusable(id, err), p.unrelated(id))
+	}
+	snaps, err := p.since(base.source, tip)
+	ahead := base.target.Commit != remoteTip.Commit
+	switch {
+	case err != nil:
+		return nil, err
+	case ahead && holdsWork(snaps):
+		return p.packDiverged(ctx, remoteTip, theirs)
+	case ahead:
+		p.result.note(remoteTip, Behind, nil)
+	case len(snaps) == 0:
+		p.result.note(remoteTip, Unchanged, nil)
+	default:
+		return &parcel{tip: tip, base: base, snaps: snaps}, nil
+	}
+	return nil, nil
+}
+
+// committed returns a session's tip, once its live journal is in a commit.
+func (p *push) committed(ctx context.Context, id string) (snapshot.Snapshot, error) {
+	b, err := p.store.Load(id)
+	if err != nil || p.DryRun || b.State.Sequence == b.Tip.Session.Sequence {
+		return b.Tip, err
+	}
+	w, err := p.store.Lock(ctx, id, nil)
+	if err != nil {
+		return b.Tip, err
+	}
+	defer w.Close()
+	err = w.Publish(ctx)
+	return w.Branch().Tip, err
+}
+
+// packNew builds on whatever the remote has of the sessions that this one came from.
+func (p *push) packNew(tip snapshot.Snapshot, theirs map[string]repo.ID) (*parcel, error) {
+	sources, err := p.sources(tip)
+	if err != nil {
+		return nil, err
+	}
+	var tips []snapshot.Snapshot
+	for _, id := range sources {
+		if source, err := p.readFetched(id, theirs[id]); err == nil {
+			tips = append(tips, source)
+		}
+	}
+	base, err := p.meetAny(tip, tips)
+	if err != nil {
+		return nil, err
+	}
+	snaps, err := p.since(base.source, tip)
+	return &parcel{tip: tip, base: base, snaps: snaps}, err
+}
+
+// packDiverged takes in the remote's line, which makes a fork of ours, and sends that.
+func (p *push) packDiverged(ctx context.Context, remoteTip snapshot.Snapshot, theirs map[string]repo.ID) (*parcel, error) {
+	if p.DryRun {
+		p.result.note(remoteTip, Diverged, nil)
+		return nil, nil
+	}
+	id := remoteTip.Session.ID
+	if err := p.check(ctx, id, remoteTip.Commit); err != nil {
+		return nil, p.unusable(id, err)
+	}
+	outcome, err := p.arrive(ctx, remoteTip)
+	if err != nil {
+		return nil, err
+	}
+	p.result.Sessions = append(p.result.Sessions, outcome)
+	if outcome.Fork == "" {
+		return nil, nil
+	}
+	return p.pack(ctx, outcome.Fork, theirs)
+}
+
+// prepare scans the parcels and makes the commits that will be sent.
+func (p *push) prepare(ctx context.Context, parcels []*parcel) error {
+	censor, err := p.inspect(ctx, parcels)
+	if err != nil {
+		return err
+	}
+	for _, parcel := range parcels {
+		if parcel.copy, err = p.copyOnto(ctx, parcel.base, parcel.snaps, censor); err != nil {
+			return fmt.Errorf("cannot make a copy of session %s to send: %w", snapshot.ShortID(parcel.tip.Session.ID), err)
+		}
+		if parcel.copy.Session.ID != parcel.tip.Session.ID {
+			return problem.New(ErrSecrets, "nothing was sent, because a session's id holds a secret: copy the session with sessgit fork, and send that")
+		}
+	}
+	return nil
+}
+
+func (p *push) inspect(ctx context.Context, parcels []*parcel) (*censor, error) {
+	s, err := newScan(p.repo, p.Allowed)
+	if err != nil {
+		return nil, err
+	}
+	for _, parcel := range parcels {
+		if err := s.add(parcel.tip.Session.ID, parcel.base, parcel.snaps); err != nil {
+			return nil, err
+		}
+	}
+	if p.result.Leaks, err = s.run(ctx, p.Progress); err != nil {
+		return nil, err
+	}
+	for _, leak := range p.result.Leaks {
+		if !p.Redact {
+			return nil, problem.New(ErrSecrets, "nothing was sent, because of what looks like a secret: add --redact to send a masked copy, or --allow %s if that one is none", leak.Fingerprint)
+		}
+		if leak.Place == placeName {
+			return nil, problem.New(ErrSecrets, "nothing was sent, because a file's name looks like a secret and names cannot be masked: purge the file with sessgit gc, or add --allow %s", leak.Fingerprint)
+		}
+	}
+	return s.censor(), nil
+}
+
+func (p *push) deliver(ctx context.Context, parcels []*parcel, theirs map[string]repo.ID, last bool) (again []string, err error) {
+	size, err := p.size(ctx, parcels, theirs)
+	if err != nil {
+		return nil, err
+	}
+	p.result.Bytes += size
+	var refused map[string]string
+	if !p.DryRun {
+		p.Progress("Sending", 0, 0)
+		if refused, err = p.send(ctx, refspecsOf(parcels)); err != nil {
+			return nil, err
+		}
+	}
+	var now listing
+	if len(refused) > 0 && !last {
+		now, _ = p.list(ctx) // Without it, each refusal counts as final.
+	}
+	for _, parcel := range parcels {
+		id := parcel.tip.Session.ID
+		switch reason, failed := refused[layout.Ref(id)]; {
+		case !failed:
+			p.result.note(parcel.copy, Sent, parcel.snaps)
+		case !now.tips[id].IsZero() && now.tips[id] != theirs[id]:
+			again = append(again, id)
+		default:
+			p.result.fail(id, problem.New(ErrRemote, "%s did not take session %s (%s): see to that, then push again", p.remote, snapshot.ShortID(id), reason))
+		}
+	}
+	return again, nil
+}
+
+func refspecsOf(parcels []*parcel) (refspecs []string) {
+	for _, parcel := range parcels {
+		state := parcel.tip.Session
+		refspecs = append(refspecs, fmt.Sprintf("%s:%s", parcel.copy.Commit, layout.Ref(state.ID)))
+		if state.ParentID != "" {
+			refspecs = append(refspecs, fmt.Sprintf("%s:%s%s/%s", parcel.copy.Commit, childPrefix, layout.Encode(state.ParentID), layout.Encode(state.ID)))
+		}
+	}
+	return refspecs
+}
