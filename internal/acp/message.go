@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -47,7 +48,7 @@ func (m message) withParam(path string, value raw) message {
 
 // parse reads a line's envelope. With an error, the id is still set if it is usable.
 func parse(line raw) (m message, err error) {
-	if !gjson.Valid(string(line)) {
+	if !json.Valid([]byte(line)) { // Unlike gjson, it bounds the nesting.
 		return m, fail(codeParse, "the line is not JSON: send one JSON-RPC message on each line")
 	}
 	m.line = line

@@ -93,7 +93,7 @@ func (p *proxy) catchUp(t *thread) (err error) {
 	var h past
 	p.await(r.do(func() {
 		r.checkStep()
-		if stale = stale || r.diverged; stale {
+		if stale = stale || r.diverged; stale && r.Session != nil {
 			h, err = readPast(r.stored, p.catalog)
 		}
 	}))

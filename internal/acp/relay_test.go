@@ -58,6 +58,8 @@ func TestBadLinesGetTheProtocolsAnswer(t *testing.T) {
 		r.editor.write(line)
 		equal(t, r.editor.answerTo("null").err.get("code").Int(), code)
 	}
+	r.editor.write(raw(strings.Repeat("[", 1<<20) + strings.Repeat("]", 1<<20)))
+	equal(t, r.editor.answerTo("null").err.get("code").Int(), codeParse)
 	id := r.newSession()
 	r.refused(codeBadParams, "session/new", `{"cwd":"relative"}`)
 	r.refused(codeBadParams, "session/new", `[1]`)

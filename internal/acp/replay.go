@@ -2,10 +2,10 @@ package acp
 
 import (
 	"cmp"
+	"encoding/json"
 	"iter"
 	"slices"
 
-	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
 
 	"github.com/sessgit/sessgit/journal"
@@ -124,7 +124,7 @@ func (r *replayer) assistant(id string, m journal.Message) (updates []raw) {
 				update += raw(`,"`+name+`":`) + value
 			}
 		}
-		if gjson.Valid(c.Arguments) {
+		if json.Valid([]byte(c.Arguments)) {
 			update += `,"rawInput":` + raw(pretty.Ugly([]byte(c.Arguments))) // on one line
 		}
 		updates = append(updates, update+"}")

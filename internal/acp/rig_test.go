@@ -21,7 +21,7 @@ const patience = 30 * time.Second
 // peer is one end of a connection to the proxy, driven by the test.
 type peer struct {
 	t   testing.TB
-	out *io.PipeWriter
+	out io.WriteCloser
 
 	mu    sync.Mutex
 	got   []message // everything, in order
@@ -30,7 +30,7 @@ type peer struct {
 	news  chan struct{}
 }
 
-func newPeer(t testing.TB, out *io.PipeWriter) *peer {
+func newPeer(t testing.TB, out io.WriteCloser) *peer {
 	return &peer{t: t, out: out, taken: map[int]bool{}, news: make(chan struct{}, 1)}
 }
 
