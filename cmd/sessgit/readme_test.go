@@ -3,7 +3,6 @@ package main
 import (
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -41,7 +40,7 @@ func TestReadmeCommands(t *testing.T) {
 	copyModule(t, clone)
 	home.Git(clone, "init", "-q")
 	home.PrependPath(filepath.Join(home.Dir, "go", "bin"))
-	home.Env = append(home.Env, goEnvironment(t)...)
+	home.Env = append(home.Env, testutil.GoEnv(t)...)
 
 	out := home.MustRun(home.Command(clone, "sh", "-ec", before+after))
 	if !strings.HasSuffix(out, "1. Ship it") {
@@ -55,20 +54,6 @@ func TestReadmeCommands(t *testing.T) {
 	if !strings.Contains(varying.ReplaceAllString(out, ""), varying.ReplaceAllString(sample, "")) {
 		t.Errorf("the README's sample is not in the output:\n%s", out)
 	}
-}
-
-// goEnvironment lets the go command share this machine's caches, and fetch nothing.
-func goEnvironment(t *testing.T) []string {
-	t.Helper()
-	env := []string{"CGO_ENABLED=0", "GOPROXY=off"}
-	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
-		value, err := exec.Command("go", "env", name).Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		env = append(env, name+"="+strings.TrimSpace(string(value)))
-	}
-	return env
 }
 
 func copyModule(t *testing.T, to string) {

@@ -1,0 +1,43 @@
+# Builds the release files into dist/:  goreleaser release --snapshot --clean
+version: 2
+project_name: sessgit
+
+builds:
+  - main: ./cmd/sessgit
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    tags: [urfave_cli_no_docs] # leaves out a Markdown parser that would slow every start
+    ldflags: ["-s -w -X main.release={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - {goos: windows, formats: [zip]}
+    files:
+      - LICENSE
+      - README.md
+      - docs/*
+      - {src: packaging/sessgit.1, dst: man, strip_parent: true}
+      - {src: packaging/sessgit.*sh, dst: completions, strip_parent: true}
+
+nfpms:
+  - formats: [deb, rpm]
+    description: Keeps coding-agent sessions in git
+    maintainer: The sessgit authors
+    license: MIT
+    section: devel
+    recommends: [git]
+    contents:
+      - {src: LICENSE, dst: /usr/share/doc/sessgit/copyright}
+      - {src: docs/*, dst: /usr/share/doc/sessgit/}
+      - {src: packaging/sessgit.1, dst: /usr/share/man/man1/sessgit.1}
+      - {src: packaging/sessgit.bash, dst: /usr/share/bash-completion/completions/sessgit}
+      - {src: packaging/sessgit.fish, dst: /usr/share/fish/vendor_completions.d/sessgit.fish}
+      - {src: packaging/sessgit.zsh, dst: /usr/share/zsh/vendor-completions/_sessgit, packager: deb}
+      - {src: packaging/sessgit.zsh, dst: /usr/share/zsh/site-functions/_sessgit, packager: rpm}
+
+changelog:
+  disable: true
