@@ -13,7 +13,7 @@ import (
 
 const (
 	barHeight    = 26 // of each of the chart's two bands, in the units of its drawing
-	minChartBars = 24 // so that a few turns do not make a few slabs
+	minChartBars = 12 // so that a few turns do not make a few slabs
 	countsKept   = 100_000
 )
 

@@ -200,7 +200,7 @@ func (s *site) runBy(id string, author *audit.Author) blameRun {
 	case audit.Agent:
 		run.Label, run.Text, run.Link = fmt.Sprint("Turn ", snap.Turn()), author.Prompt(), s.Turn(id, snap.Turn())
 	case audit.User:
-		run.Label, run.Text = "Edit", fmt.Sprint("Outside a turn, after turn ", snap.Turn())
+		run.Label, run.Text = "User", fmt.Sprint("Edited before turn ", snap.Turn()+1)
 	case audit.Baseline:
 		run.Label = "Baseline"
 	default:

@@ -48,7 +48,7 @@ func (m moment) Summary() string {
 		return turn.Summary()
 	}
 	if m.Head.Kind == snapshot.Edit {
-		return "Edited outside a turn"
+		return "Edited by the user"
 	}
 	return m.Head.Summary()
 }
@@ -66,10 +66,13 @@ func (m moment) Ended() bool { return m.IsTurn && m.Head.Kind == snapshot.Delta 
 
 // Rev names its end within the session.
 func (m moment) Rev() string {
-	if m.Ended() || m.Head.Kind == snapshot.Start {
+	switch {
+	case m.Ended() || m.Head.Kind == snapshot.Start:
 		return fmt.Sprintf("@%d", m.Turn())
+	case m.IsTurn:
+		return m.Last.Commit.Short()
 	}
-	return m.Last.Commit.Short()
+	return m.Head.Commit.Short()
 }
 
 func statusOf(turn snapshot.Turn) string {

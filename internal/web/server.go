@@ -151,6 +151,7 @@ func (errorView) template() string { return "error" }
 func (v *viewer) fail(w http.ResponseWriter, r *http.Request, err error) {
 	page := errorView{frame: frame{Title: "This cannot be read"}, Status: http.StatusInternalServerError, Message: err.Error()}
 	switch {
+	case errors.Is(err, session.ErrDamaged): // It may wrap one of those below.
 	case errors.Is(err, snapshot.ErrNotFound):
 		page.Title, page.Status = "Not found", http.StatusNotFound
 	case errors.Is(err, journal.ErrInvalid):

@@ -22,6 +22,7 @@ type sessionView struct {
 	frame
 	Session  sessionRow
 	Children []sessionRow
+	HasFiles bool
 	Shown    span
 	Timeline timeline
 	Cards    []card
@@ -46,7 +47,7 @@ func (v *viewer) sessionPage(r *http.Request) (view, error) {
 	}
 	outlined := endingAt(min(last, max(shown.Last+timelineTurns/2, timelineTurns)), timelineTurns)
 	page := sessionView{
-		frame: frame{Title: titleOf(b.State)}, Session: sessionRow{State: b.State}, Shown: shown,
+		frame: frame{Title: titleOf(b.State)}, Session: sessionRow{State: b.State}, Shown: shown, HasFiles: !b.Tip.Files.IsZero(),
 		ChartLink: v.to("/part/chart", "id", id, "last", strconv.Itoa(outlined.Last)),
 		Version:   versionOf(b), VersionLink: v.to("/version", "id", id),
 	}

@@ -86,6 +86,7 @@ async function load(link) {
   try {
     const part = await fetchHTML(link.getAttribute("href") ?? "");
     watch(part);
+    if (link.matches(".talk > a")) link.closest(".card")?.setAttribute("data-unfolded", "true");
     (link.closest("[data-whole]") ?? link).replaceWith(part);
   } catch (error) {
     link.ariaBusy = null;
@@ -183,6 +184,7 @@ function replaceCard(old, fresh) {
   const focused = old.contains(document.activeElement);
   old.replaceWith(fresh);
   if (focused) fresh.focus({ preventScroll: true });
+  if (old.dataset.unfolded) all(".talk > [data-load]", fresh).forEach(load);
 }
 
 /** @type {(session: HTMLElement) => Promise<void>} */
@@ -201,7 +203,7 @@ async function refresh(session) {
   if (following) end.scrollIntoView({ block: "nearest" });
   markTimeline();
   const chart = one("#chart a", page)?.getAttribute("href");
-  if (chart) one("#chart")?.replaceChildren(await fetchHTML(chart));
+  if (chart) one("#chart")?.replaceChildren(await fetchHTML(chart).catch(String));
 }
 
 /** @type {(session: HTMLElement) => Promise<void>} */
