@@ -3,6 +3,7 @@
 package crashtest
 
 import (
+	"runtime/debug"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,7 @@ import (
 // TestE2EEveryFaultPoint strikes every change to disk of each command, in each mode.
 func TestE2EEveryFaultPoint(t *testing.T) {
 	workInMemory(t)
+	debug.SetGCPercent(800) // Each trial opens the store many times, and the heap is small.
 	var total atomic.Int64
 	t.Cleanup(func() { t.Logf("%d faults injected in all", total.Load()) })
 	for _, s := range scenarios() {

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sessgit/sessgit/internal/layout"
-	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/testutil"
 )
 
@@ -56,6 +54,8 @@ type trial struct {
 
 func newTrial(t *testing.T, s scenario) *trial {
 	w := newWorld(t)
+	// No trial makes these files, and git fsck starts a process to look for each.
+	testutil.WriteFiles(t, w.home.Dir, map[string]string{".gitconfig": "[core]\ncommitGraph = false\nmultiPackIndex = false\n"})
 	s.prepare(w)
 	return &trial{world: w, scenario: s, putBack: w.save(), before: w.history("a"), messages: w.messages("a"), files: w.filesIn(w.root)}
 }
@@ -69,7 +69,7 @@ func (tr *trial) run(fault string) (testutil.Result, []string) {
 	tr.must(os.WriteFile(log, nil, 0o600))
 	cmd := tr.command(tr.args...)
 	cmd.Env = append(cmd.Env, "SESSGIT_FAULT="+fault, "SESSGIT_FAULT_LOG="+log)
-	cmd.Stdin = strings.NewReader(tr.stdin)
+	cmd.Stdin = tr.input(tr.stdin)
 	result := tr.home.Run(cmd)
 	changes, err := os.ReadFile(log)
 	tr.must(err)
@@ -114,8 +114,7 @@ func (tr *trial) check(acknowledged bool) {
 	if tr.harm != nil && !acknowledged {
 		tr.sessgit(tr.args...)
 	}
-	tr.wantSound()
-	tr.wantEarlierWork()
+	tr.wantFsck()
 	if !tr.changesFiles {
 		tr.wantFiles("the workspace", tr.filesIn(tr.root), tr.files)
 	}
@@ -126,8 +125,7 @@ func (tr *trial) check(acknowledged bool) {
 		tr.goOn(tr)
 	}
 	tr.sessgit("run", "-m", "next", "--", "sh", "-c", "echo next >next")
-	place, _ := project.Lookup(layout.Store(tr.store), tr.root)
-	tr.wantFiles("the next turn", tr.completeTurns(place.Current())["next"], tr.filesIn(tr.root))
+	tr.wantFiles("the next turn", tr.completeTurns(tr.current())["next"], tr.filesIn(tr.root))
 	tr.wantEarlierWork()
 	tr.wantVerified()
 	tr.wantNoLitter()

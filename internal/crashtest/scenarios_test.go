@@ -62,7 +62,7 @@ func messageLines(texts ...string) (lines string) {
 }
 
 func scenarios() []scenario {
-	return slices.Concat(recordingScenarios(), goingBackScenarios(), upkeepScenarios())
+	return slices.Concat(recordingScenarios(), hookScenarios(), goingBackScenarios(), upkeepScenarios())
 }
 
 func recordingScenarios() []scenario {

@@ -4,6 +4,7 @@ package crashtest
 
 import (
 	"errors"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/testutil"
 	"github.com/sessgit/sessgit/internal/verify"
 	"github.com/sessgit/sessgit/internal/workspace"
@@ -32,7 +34,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	home := testutil.NewHome(t)
 	w := &world{T: t, home: home, binary: testutil.BinaryWithTags(t, "faults"), state: home.Mkdir("state"), root: home.Mkdir("state/work")}
-	home.Env = append(home.Env, "XDG_DATA_HOME="+filepath.Join(w.state, "data"), "TMPDIR="+home.Mkdir("tmp"))
+	home.Env = append(home.Env, "XDG_DATA_HOME="+filepath.Join(w.state, "data"), "TMPDIR="+home.Mkdir("tmp"), "SESSGIT_HOOK_BUDGET=1m")
 	home.PrependPath(filepath.Dir(w.binary))
 	w.store = w.sessgit("path")
 	return w
@@ -46,6 +48,16 @@ func (w *world) must(err error) {
 }
 
 func (w *world) command(args ...string) *exec.Cmd { return w.home.Command(w.root, w.binary, args...) }
+
+// input is text for a command to read, with the state's folder in place of $STATE.
+func (w *world) input(text string) io.Reader {
+	return strings.NewReader(strings.ReplaceAll(text, "$STATE", w.state))
+}
+
+func (w *world) current() string {
+	place, _ := project.Lookup(layout.Store(w.store), w.root)
+	return place.Current()
+}
 
 // sessgit runs a command that must succeed.
 func (w *world) sessgit(args ...string) string {
