@@ -3,11 +3,15 @@
 package crashtest
 
 import (
+	"flag"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"testing"
 )
+
+var allModes = flag.Bool("all-modes", false, "strike the slow commands in every mode too")
 
 // TestE2EEveryFaultPoint strikes every change to disk of each command, in each mode.
 func TestE2EEveryFaultPoint(t *testing.T) {
@@ -17,6 +21,9 @@ func TestE2EEveryFaultPoint(t *testing.T) {
 	t.Cleanup(func() { t.Logf("%d faults injected in all", total.Load()) })
 	for _, s := range scenarios() {
 		for _, m := range modes() {
+			if s.slow && !*allModes && !slices.Contains([]string{"eio", "kill", "power"}, m.name) {
+				continue
+			}
 			t.Run(s.name+"/"+m.name, func(t *testing.T) {
 				t.Parallel()
 				tr, points := newTrial(t, s), 0

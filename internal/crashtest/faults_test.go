@@ -43,10 +43,10 @@ func workInMemory(t *testing.T) {
 type trial struct {
 	*world
 	scenario
-	putBack  func()
-	before   []recorded // session "a"
-	messages []string
-	files    files
+	putBack func()
+	before  []recorded // session "a"
+	said    []string
+	files   files
 	// lostUnsynced means that the power failed just after the command, which may
 	// empty the files that it wrote in a workspace.
 	lostUnsynced bool
@@ -57,7 +57,7 @@ func newTrial(t *testing.T, s scenario) *trial {
 	// No trial makes these files, and git fsck starts a process to look for each.
 	testutil.WriteFiles(t, w.home.Dir, map[string]string{".gitconfig": "[core]\ncommitGraph = false\nmultiPackIndex = false\n"})
 	s.prepare(w)
-	return &trial{world: w, scenario: s, putBack: w.save(), before: w.history("a"), messages: w.messages("a"), files: w.filesIn(w.root)}
+	return &trial{world: w, scenario: s, putBack: w.save(), before: w.history("a"), said: w.messages("a"), files: w.filesIn(w.root)}
 }
 
 // run runs the command under a fault, and returns the list of its changes to disk.
@@ -143,7 +143,7 @@ func (tr *trial) wantEarlierWork() {
 		delete(now[i].files, tr.purges)
 		tr.wantFiles(fmt.Sprint("snapshot ", old.Number), now[i].files, old.files)
 	}
-	tr.wantMessages("a", tr.messages...)
+	tr.wantMessages("a", tr.said...)
 }
 
 // TestSampledFaults strikes each command twice in each mode, and cuts the power after it.

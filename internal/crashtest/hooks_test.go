@@ -56,7 +56,9 @@ func agentGoesOn(tr *trial) {
 	tr.read(func(store *snapshot.Store) {
 		var stored strings.Builder
 		tr.must(store.WriteNative(&stored, tr.history(id)[0].Snapshot, 0))
-		if ids, _ := store.Sessions(); len(ids) != 1 || stored.String() != transcript {
+		ids, err := store.Sessions()
+		tr.must(err)
+		if ids = slices.DeleteFunc(ids, func(id string) bool { return tr.messages(id) == nil }); len(ids) != 1 || stored.String() != transcript {
 			tr.Fatalf("the sessions are %q, and the transcript is %q", ids, &stored)
 		}
 	})
@@ -65,7 +67,7 @@ func agentGoesOn(tr *trial) {
 func hookScenarios() []scenario {
 	hook := []string{"hook", "claude-code"}
 	return []scenario{{
-		name: "hook-stop", args: hook, stdin: hookEvent("Stop", 1), goOn: agentGoesOn,
+		name: "hook-stop", slow: true, args: hook, stdin: hookEvent("Stop", 1), goOn: agentGoesOn,
 		prepare: func(w *world) {
 			someFiles(w)
 			w.hook("UserPromptSubmit", 1)
@@ -73,7 +75,7 @@ func hookScenarios() []scenario {
 		},
 		done: func(tr *trial) { tr.wantTurn(tr.completeTurns(tr.current()), "q1", "a", "1\n") },
 	}, {
-		name: "hook-first-prompt", args: hook, stdin: hookEvent("UserPromptSubmit", 1), goOn: agentGoesOn,
+		name: "hook-first-prompt", slow: true, args: hook, stdin: hookEvent("UserPromptSubmit", 1), goOn: agentGoesOn,
 		prepare: func(w *world) {
 			someFiles(w)
 			w.sessgit("enable", "claude-code")

@@ -22,6 +22,7 @@ type scenario struct {
 	args    []string
 	stdin   string
 
+	slow         bool // the full sweep strikes it in three modes only, unless asked
 	changesFiles bool
 	purges       string       // the one path that history may lose
 	done         func(*trial) // checks the result of a command that reported success
@@ -174,13 +175,13 @@ func upkeepScenarios() []scenario {
 		name: "gc", prepare: twoSessions, args: []string{"gc"},
 		done: func(tr *trial) { tr.wantTurn(tr.completeTurns("b"), "other", "b", "b\n") },
 	}, {
-		name: "purge", prepare: twoSessions, args: purge, purges: "secret", done: purged,
+		name: "purge", slow: true, prepare: twoSessions, args: purge, purges: "secret", done: purged,
 		goOn: func(tr *trial) {
 			tr.home.Run(tr.command(purge...)) // It fails if the first left nothing to purge.
 			purged(tr)
 		},
 	}, {
-		name: "repair", prepare: openTurn, harm: damage, args: []string{"verify", "--repair"},
+		name: "repair", slow: true, prepare: openTurn, harm: damage, args: []string{"verify", "--repair"},
 		done: func(tr *trial) { tr.wantMessages("a", "early") },
 	}, {
 		name: "delete", prepare: twoSessions, args: []string{"delete", "b", "--yes"},
