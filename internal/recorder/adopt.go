@@ -61,6 +61,9 @@ func (r *Recorder) adopt(ctx context.Context, s *session.Session, j job, t *agen
 		if !j.working() {
 			return nil, nil
 		}
+		if s, err := r.joinTry(ctx, j); s != nil || err != nil {
+			return s, err
+		}
 		id := uuid.NewString()
 		if err := n.bind(r.dir(), id); err != nil {
 			return nil, err

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/experiment"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/recorder"
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+func bisectCommand() command {
+	return command{
+		name:    "bisect",
+		usage:   "[REV] -- CMD...",
+		summary: "Find the first snapshot at which a command fails",
+		details: `It searches from the baseline to REV, by default the newest snapshot. Each run has
+a new scratch folder with one snapshot's files, so the workspace is never touched.
+CMD runs at its top, and its output goes to standard error.
+
+As in git bisect, exit status 0 is good, 125 skips the snapshot, 128 or more ends
+the search, and any other is bad. The command of --setup may also skip with 125.`,
+		example: "sessgit bisect -- go test ./...\nsessgit bisect --good @4 --copy node_modules -- npm test",
+		flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "good", Usage: "begin at `REV`, not at the baseline"},
+			&cli.BoolFlag{Name: "steps", Usage: "also try the snapshots within turns, to find the tool call"},
+		}, setupFlags()...),
+		maxArgs: 1,
+		dashes:  dashesProgram,
+		run:     runBisect,
+	}
+}
+
+type bisectJSON struct {
+	snapshotJSON
+	Runs int `json:"runs"`
+}
+
+func runBisect(in *invocation) error {
+	setup, err := in.setup()
+	if err = cmp.Or(err, in.checkNotEmpty("good"), checkProgram(in.rest)); err != nil {
+		return err
+	}
+	snapshots, points, err := in.bisectPoints()
+	if err != nil {
+		return err
+	}
+	setup.Output = os.Stderr
+	runs := 0
+	bisection := experiment.Bisection{Repo: snapshots.Repo(), Argv: in.rest, Setup: setup, Output: os.Stderr}
+	bisection.Report = func(snap snapshot.Snapshot, verdict experiment.Verdict) {
+		runs++
+		in.notef("Run %d: %s is %s.", runs, revOf(snap), verdict)
+	}
+	if bisection.Limits, err = in.limits(); err != nil {
+		return err
+	}
+	good, bad, err := bisection.Run(in.ctx, points)
+	if err = cmp.Or(err, inconclusive(points, good, bad)); err != nil {
+		return err
+	}
+	return in.printCulprit(snapshots, points[good], points[bad], runs)
+}
+
+func (in *invocation) bisectPoints() (*snapshot.Store, []snapshot.Snapshot, error) {
+	in.catchUp(in.arg(0), recorder.Reading)
+	snapshots, last, err := in.resolve(in.arg(0))
+	if err != nil {
+		return nil, nil, err
+	}
+	var first snapshot.Rev
+	if name := in.flags.String("good"); name != "" {
+		if first, err = snapshots.Resolve(name, last.Session); err != nil {
+			return nil, nil, err
+		}
+		if point, err := experiment.ForkPoint(snapshots, first, last); err != nil {
+			return nil, nil, err
+		} else if point.Commit != first.Snapshot.Commit {
+			return nil, nil, problem.New(session.ErrInvalid, "--good %s does not come before %s: name an earlier point", name, revOf(last.Snapshot))
+		}
+	}
+	points, err := experiment.Points(snapshots, first.Snapshot, last.Snapshot, in.flags.Bool("steps"))
+	if err == nil && len(points) == 0 {
+		err = problem.New(session.ErrNotFound, "session %s recorded no files to run a command on: choose another from sessgit list", snapshot.ShortID(last.Session))
+	}
+	return snapshots, points, err
+}
+
+// inconclusive says why a search names no one snapshot, if it does not.
+func inconclusive(points []snapshot.Snapshot, good, bad int) error {
+	fail := func(code, format string, args ...any) error {
+		return &failure{code: code, status: exitFailed, cause: fmt.Errorf(format, args...)}
+	}
+	switch {
+	case good == len(points)-1:
+		return fail("never_fails", "the command never fails: it passes at the newest files, those of %s: see sessgit diff for changes that are not recorded yet", revOf(points[good]))
+	case bad == 0:
+		return fail("fails_at_baseline", "the command fails at the baseline, %s, too: name a point where it passes with --good, or add what it needs with --copy or --setup", revOf(points[0]))
+	case good >= 0 && bad < len(points) && bad == good+1:
+		return nil
+	}
+	var suspects []string
+	for _, snap := range points[good+1 : min(bad+1, len(points))] {
+		suspects = append(suspects, revOf(snap))
+	}
+	if bad == len(points) {
+		return fail("skipped", "the command never fails, but skipped %s: make it able to judge those", named(suspects))
+	}
+	return fail("skipped", "the first bad snapshot is one of %s, as the command skipped all but the last: make it able to judge those", named(suspects))
+}
+
+func (in *invocation) printCulprit(snapshots *snapshot.Store, good, bad snapshot.Snapshot, runs int) error {
+	if in.json {
+		described, err := describeSnapshot(snapshots, bad)
+		if err != nil {
+			return err
+		}
+		return in.printJSON(bisectJSON{described, runs})
+	}
+	in.printf("%s is the first bad snapshot (%s, found in %s):\n", in.style.Yellow(revOf(bad)), bad.Commit.Short(), counted(runs, "run"))
+	in.printf("  %s\n", in.fit(bad.Summary(), 2))
+	if err := in.printFiles("  ", between(snapshots, good, bad), maxChangesShown); err != nil {
+		return err
+	}
+	in.notef("Take it out with: %s", term.Quote("sessgit", "revert", fullRev(bad)))
+	return nil
+}

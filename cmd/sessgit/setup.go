@@ -1,0 +1,62 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sessgit/sessgit/internal/experiment"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/session"
+)
+
+// setupFlags belong to the commands that put a snapshot in a new folder.
+func setupFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringSliceFlag{Name: "copy", KeepSpace: true, Usage: "copy `PATH`, which snapshots leave out, from here to the new folder; repeatable"},
+		&cli.StringFlag{Name: "setup", Usage: "first run the shell command `CMD` in the new folder"},
+	}
+}
+
+// setup reads and checks the flags of [setupFlags].
+func (in *invocation) setup() (s experiment.Setup, err error) {
+	s.Command = in.flags.String("setup")
+	typed := in.flags.StringSlice("copy")
+	if err := in.checkNotEmpty("setup"); err != nil || len(typed) == 0 {
+		return s, err
+	}
+	if s.Copy, err = in.workspacePaths(typed...); err != nil {
+		return s, err
+	}
+	s.From = in.knownRoot
+	for i, path := range s.Copy {
+		if first, _, _ := strings.Cut(path, "/"); first == "." || first == ".sessgit" {
+			return s, in.usageError("--copy cannot take %q: name what the snapshot lacks, such as node_modules", typed[i])
+		}
+		if _, err := os.Lstat(filepath.Join(s.From, path)); err != nil {
+			return s, problem.New(session.ErrNotFound, "cannot copy %q, which is not in the workspace: check the path after --copy", typed[i])
+		}
+	}
+	return s, nil
+}
+
+// checkProgram refuses a command for another folder that cannot be run. A relative
+// path starts in that folder, so only there does it show.
+func checkProgram(argv []string) error {
+	if strings.Contains(argv[0], "/") && !filepath.IsAbs(argv[0]) {
+		return nil
+	}
+	_, err := program(argv)
+	return err
+}
+
+func (in *invocation) limits() (workspace.Limits, error) {
+	config, err := in.settings()
+	if err != nil {
+		return workspace.Limits{}, err
+	}
+	return config.Limits()
+}

@@ -1,0 +1,163 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Verdict is what a command made of a snapshot.
+type Verdict string
+
+// The verdicts, by the exit statuses of git bisect run.
+const (
+	Good    Verdict = "good"    // 0
+	Bad     Verdict = "bad"     // any other below abortFrom
+	Skipped Verdict = "skipped" // skipStatus
+)
+
+const (
+	skipStatus = 125
+	abortFrom  = 128
+)
+
+// Points returns the snapshots from first to last that changed files, oldest first.
+// A zero first is the oldest that has any. Steps count only if asked for, since a
+// project is often broken in mid-turn.
+func Points(s *snapshot.Store, first, last snapshot.Snapshot, steps bool) ([]snapshot.Snapshot, error) {
+	var points []snapshot.Snapshot
+	for snap, err := range s.History(last) {
+		if err != nil {
+			return nil, err
+		}
+		end := snap.Number == first.Number || snap.Number == last.Number
+		if !snap.Files.IsZero() && (end || !snap.Carried && (steps || snap.Kind != snapshot.Step)) {
+			points = append(points, snap)
+		}
+		if snap.Number <= first.Number {
+			break
+		}
+	}
+	slices.Reverse(points)
+	return slices.CompactFunc(points, func(a, b snapshot.Snapshot) bool { return a.Files == b.Files }), nil
+}
+
+// Bisection searches for the first snapshot at which a command fails. Each run has
+// a new scratch folder, so none sees what another left, and the store is only read.
+type Bisection struct {
+	Repo   *repo.Repo
+	Limits workspace.Limits
+	Argv   []string
+	Setup  Setup
+	Output io.Writer
+	Report func(snapshot.Snapshot, Verdict) // after each run
+}
+
+// Run returns the indexes of the last point that was found good, or -1, and of the
+// first that was found bad, or len(points). All between them were skipped.
+func (b Bisection) Run(ctx context.Context, points []snapshot.Snapshot) (good, bad int, err error) {
+	return search(len(points), func(i int) (Verdict, error) {
+		verdict, err := b.judge(ctx, points[i])
+		if err == nil {
+			b.Report(points[i], verdict)
+		}
+		return verdict, cmp.Or(ctx.Err(), err)
+	})
+}
+
+// search tries both ends, then halves what lies between.
+func search(n int, judge func(int) (Verdict, error)) (good, bad int, err error) {
+	good, bad = -1, n
+	open := make([]int, n)
+	for i := range open {
+		open[i] = i
+	}
+	for len(open) > 0 {
+		at := open[len(open)/2]
+		if open[len(open)-1] == n-1 {
+			at = n - 1
+		} else if open[0] == 0 {
+			at = 0
+		}
+		switch verdict, err := judge(at); {
+		case err != nil:
+			return good, bad, err
+		case verdict == Good:
+			good = at
+		case verdict == Bad:
+			bad = at
+		}
+		open = slices.DeleteFunc(open, func(i int) bool { return i == at || i < good || i > bad })
+	}
+	return good, bad, nil
+}
+
+func (b Bisection) judge(ctx context.Context, snap snapshot.Snapshot) (Verdict, error) {
+	dir, err := os.MkdirTemp("", "sessgit-bisect-")
+	if err != nil {
+		return "", fmt.Errorf("cannot make a scratch folder: %w: set TMPDIR", err)
+	}
+	defer removeScratch(dir)
+	if err := b.checkOut(ctx, dir, workspace.Files(snap.Files)); err != nil {
+		return "", err
+	}
+	err = b.Setup.run(ctx, dir, nil)
+	if failed, ok := errors.AsType[setupError](err); ok && failed.ExitCode == skipStatus {
+		return Skipped, nil
+	} else if err != nil {
+		return "", fmt.Errorf("at snapshot %s, %w", snap.Commit.Short(), err)
+	}
+	p := process{argv: b.Argv, dir: dir, output: b.Output}
+	switch result, started := p.run(ctx); {
+	case !started:
+		return "", cannotStart(p, result.Outcome.Err)
+	case result.ExitCode >= abortFrom:
+		return "", fmt.Errorf("the command ended the search at snapshot %s (%w): have it exit with 1 for bad, or %d to skip", snap.Commit.Short(), result.Outcome.Err, skipStatus)
+	case result.ExitCode == skipStatus:
+		return Skipped, nil
+	case result.ExitCode != 0:
+		return Bad, nil
+	}
+	return Good, nil
+}
+
+func (b Bisection) checkOut(ctx context.Context, dir string, files workspace.Files) error {
+	batch := b.Repo.NewBatch()
+	defer batch.Discard()
+	scratch := workspace.Workspace{Root: dir, Limits: b.Limits}
+	empty, err := scratch.Capture(ctx, batch, workspace.CaptureOptions{})
+	if err != nil {
+		return err
+	}
+	plan, err := scratch.Plan(ctx, batch.Repo(), empty, files, workspace.PlanOptions{})
+	if err == nil {
+		_, err = plan.Apply(ctx, batch.Repo(), batch, workspace.CaptureOptions{Held: []workspace.Files{files}})
+	}
+	return err
+}
+
+// removeScratch also removes read-only folders. What still stays is left to the
+// system, which clears its temporary folder.
+func removeScratch(dir string) {
+	if disk.RemoveAll(dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = disk.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = disk.RemoveAll(dir)
+}

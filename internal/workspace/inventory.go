@@ -1,0 +1,119 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/sessgit/sessgit/repo"
+)
+
+// Item is a recorded file or link. The zero Item is an absent one.
+type Item struct {
+	Blob repo.ID
+	Link bool
+	Perm uint32 // exact, and 0 for a link
+}
+
+func (i Item) mode() mode {
+	if i.Link {
+		return typeSymlink
+	}
+	return typeFile | mode(i.Perm)
+}
+
+// Executable reports whether git would call the file executable.
+func (i Item) Executable() bool { return i.mode().git() == repo.ModeExecutable }
+
+// Inventory is a recorded state laid out flat, by real path, with its exact modes.
+type Inventory struct {
+	Files   map[string]Item
+	Folders map[string]uint32 // the permissions of each, empty ones too
+}
+
+// ReadInventory lists all of f, and refuses what a restore within limits would.
+func ReadInventory(ctx context.Context, r *repo.Repo, f Files, limits Limits) (Inventory, error) {
+	inv := Inventory{Files: map[string]Item{}, Folders: map[string]uint32{}}
+	t, err := newTarget(r, f, cmp.Or(limits.MaxFiles, DefaultMaxFiles))
+	if err != nil {
+		return inv, err
+	}
+	return inv, inv.read(ctx, t, "", f.Tree, 0)
+}
+
+func (inv Inventory) read(ctx context.Context, t *target, dir string, tree repo.ID, depth int) error {
+	if depth > maxDepth {
+		return unsafePath(dir, "is nested too deeply")
+	}
+	list, err := t.list(dir, tree, nil, nil)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
+	for _, w := range list {
+		switch path := join(dir, w.name); {
+		case w.mode.isFolder():
+			inv.Folders[path] = uint32(w.mode.perm())
+			if err := inv.read(ctx, t, path, w.id, depth+1); err != nil {
+				return err
+			}
+		case w.mode.isSymlink():
+			inv.Files[path] = Item{Blob: w.id, Link: true}
+		default:
+			inv.Files[path] = Item{Blob: w.id, Perm: uint32(w.mode.perm())}
+		}
+	}
+	return nil
+}
+
+// Clone returns a copy that shares nothing with inv.
+func (inv Inventory) Clone() Inventory {
+	return Inventory{maps.Clone(inv.Files), maps.Clone(inv.Folders)}
+}
+
+// Reshape returns base, whose inventory is have, changed to hold just what want
+// lists. What base left out stays left out. The blobs must be in b or its store.
+func Reshape(b *repo.Batch, base Files, have, want Inventory) (Files, error) {
+	var edits []Edit
+	for path := range have.Files {
+		if _, stays := want.Files[path]; !stays {
+			edits = append(edits, Edit{Path: path})
+		}
+	}
+	for path, item := range want.Files {
+		if item != have.Files[path] {
+			edits = append(edits, Edit{path, repo.TreeEntry{Mode: item.mode().git(), ID: item.Blob}})
+		}
+	}
+	files, err := Rewrite(b, base, edits)
+	if err != nil {
+		return Files{}, err
+	}
+	m, err := ReadManifest(b.Repo(), files)
+	if err != nil {
+		return Files{}, err
+	}
+	want.describeIn(m)
+	files.Manifest, err = m.Write(b)
+	return files, err
+}
+
+// describeIn gives m the inventory's modes and empty folders.
+func (inv Inventory) describeIn(m *Manifest) {
+	usual, empty := Manifest{defaults: m.defaults}, maps.Clone(inv.Folders)
+	m.modes = map[string]mode{}
+	note := func(path string, exact mode) {
+		dir, name := split(path)
+		delete(empty, dir)
+		if exact != usual.modeOf(dir, name, exact.git()) {
+			m.modes[path] = exact.perm()
+		}
+	}
+	for path, item := range inv.Files {
+		note(path, item.mode())
+	}
+	for path, perm := range inv.Folders {
+		note(path, typeFolder|mode(perm))
+	}
+	m.emptyFolders = slices.Collect(maps.Keys(empty))
+}
