@@ -37,13 +37,16 @@ func commandGroups() []group {
 			undoCommand(),
 			resumeCommand(),
 			forkCommand(),
-			// revert, try, compare, apply
+			revertCommand(),
+			tryCommand(),
+			compareCommand(),
+			applyCommand(),
 		}},
 		{"Audit", []command{
 			blameCommand(),
 			searchCommand(),
 			statsCommand(),
-			// bisect
+			bisectCommand(),
 			serveCommand(),
 			eventsCommand(),
 		}},

@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -20,12 +22,12 @@ func forkCommand() command {
 --to, no file changes either, nor the current session. With --to, it also prints
 the command with which the session's agent, or another, goes on there.`,
 		example: "sessgit fork @2 --to ../other\nsessgit fork --to ../second-opinion --agent codex --exec",
-		flags: append([]cli.Flag{
+		flags: slices.Concat([]cli.Flag{
 			toFlag(),
 			&cli.StringFlag{Name: "through", Usage: "cut after all that the input with this `ID` led to"},
 			&cli.StringFlag{Name: "title", Usage: "call it `TEXT`"},
 			&cli.StringFlag{Name: "id", Usage: "give it this `ID` (default: a random one)"},
-		}, continueFlags()...),
+		}, setupFlags(), continueFlags()),
 		maxArgs: 1,
 		run:     runFork,
 	}
@@ -56,6 +58,13 @@ func runFork(in *invocation) error {
 	if err := in.checkNotEmpty("to", "through"); err != nil {
 		return err
 	}
+	setup, err := in.setup()
+	if err != nil {
+		return err
+	}
+	if !setup.IsZero() && in.flags.String("to") == "" {
+		return in.usageError("--copy and --setup need a folder: name one with --to")
+	}
 	in.catchUp(in.arg(0), recorder.Reading)
 	snapshots, rev, err := in.resolvePoint(in.arg(0))
 	if err != nil {
@@ -83,6 +92,9 @@ func runFork(in *invocation) error {
 	}
 	in.warnOfOlderFiles(options.At)
 	unread := in.pointOutHeld(snapshots, forked)
+	if setup.Output = os.Stderr; forkErr == nil && !setup.IsZero() {
+		forkErr = setup.Prepare(in.ctx, forked)
+	}
 	var next *continueJSON
 	// Writing a transcript takes as long as the session is, which a bare fork must not.
 	if forkErr == nil && (options.Workspace != "" || sequel.asked()) {
