@@ -120,7 +120,7 @@ func (p *page) prose(label, text string) {
 		return
 	}
 	p.printf("\n**%s**\n", label)
-	if strings.ContainsAny(text, "<\r") || strings.Contains(text, "![") {
+	if text = term.Safe(text); strings.Contains(text, "<") || strings.Contains(text, "![") {
 		p.code(text)
 		return
 	}
@@ -140,7 +140,7 @@ func (p *page) code(text string) {
 		longest = max(longest, run)
 	}
 	fence := strings.Repeat("`", longest+1)
-	p.printf("\n%s\n%s\n%s\n", fence, strings.TrimSuffix(text, "\n"), fence)
+	p.printf("\n%s\n%s\n%s\n", fence, strings.TrimSuffix(term.Safe(text), "\n"), fence)
 }
 
 // inline escapes a text for the middle of a line.

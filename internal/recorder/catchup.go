@@ -94,6 +94,11 @@ func (v *visit) over(purpose Purpose) bool {
 	case v.status != journal.Completed || v.Final || purpose != Reading:
 		return true
 	}
-	info, err := os.Stat(v.t.Path)
+	return quiet(v.t)
+}
+
+// quiet reports whether the agent has long stopped writing.
+func quiet(t *agent.Transcript) bool {
+	info, err := os.Stat(t.Path)
 	return err == nil && time.Since(info.ModTime()) > quietAfter
 }

@@ -255,7 +255,8 @@ func (r *Recorder) readAll(ctx context.Context, w *snapshot.Writer, im importing
 	}
 	m.dirty = true
 	switch {
-	case hooked: // Its hooks will end the turn, with the files.
+	case hooked && m.running() && (m.state().Turn.ID == before.Turn.ID || m.status == journal.Incomplete && !quiet(im.t)):
+		// Its hooks will end the turn, with the files.
 		return m.flush(m.Cursor.Cut)
 	case m.running():
 		return m.endUnseen(journal.Incomplete, im.t.Size, false)

@@ -259,3 +259,16 @@ func TestAnExportedJournalImports(t *testing.T) {
 	equal(t, "with a torn line", c.said(c.imported(c.transcript("out.jsonl", torn))), "q1 q2 a2")
 	equal(t, "its line", c.problems[0].Line, strings.Count(torn[:strings.Index(torn, `"text":"a1`)], "\n")+1)
 }
+
+func TestAnImportEndsOnlyTheTurnsThatHooksMissed(t *testing.T) {
+	c := newWorld(t).claude()
+	c.prompt("q1")
+	c.reply("a1")
+	s := c.imported(c.path)
+	equal(t, "running after the import", must(s.Info(c.ctx)).Running, true)
+	c.fire("Stop")
+	c.deaf = true
+	c.turn(2)
+	c.imported(c.path)
+	equal(t, "history", c.history(s), []string{"start", "delta 1 completed q1>a1", "delta 2 completed q2>a2"})
+}

@@ -311,9 +311,9 @@ func (m *mirror) flush(upTo int64) error {
 	if !m.dirty {
 		return nil
 	}
-	facts := snapshot.Facts{Kind: snapshot.Meta}
+	facts := snapshot.Facts{Kind: snapshot.Meta, Description: "More of the agent's transcript"}
 	if turn := m.state().Turn; m.late && turn.Status != "" && !m.Rewound {
-		facts.Kind = snapshot.Supplement
+		facts = snapshot.Facts{Kind: snapshot.Supplement}
 	}
 	return m.stage(facts, upTo, false)
 }
