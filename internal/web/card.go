@@ -37,7 +37,7 @@ func (s *site) cards(ctx context.Context, id string, moments []moment, withChang
 		ends[i] = m.Last.Session.Sequence
 	}
 	conversations, readErr := s.conversations(id, moments[0].Before.Session.Sequence, ends)
-	cards := make([]card, len(moments))
+	cards, inlined := make([]card, len(moments)), 0
 	for i, m := range moments {
 		c := card{moment: m, Session: id, Link: s.place(id, m.Turn(), m.Anchor())}
 		if readErr != nil {
@@ -46,21 +46,21 @@ func (s *site) cards(ctx context.Context, id string, moments []moment, withChang
 			conversations[i] = own[0]
 		}
 		if c.Conversation = s.fold(conversations[i], id, m); withChanges {
-			c.Err = cmp.Or(c.Err, s.addChanges(ctx, &c))
+			c.Err = cmp.Or(c.Err, s.addChanges(ctx, &c, &inlined))
 		}
 		cards[i] = c
 	}
 	return cards
 }
 
-func (s *site) addChanges(ctx context.Context, c *card) (err error) {
+func (s *site) addChanges(ctx context.Context, c *card, inlined *int) (err error) {
 	made := change{Session: c.Session, From: c.Before, To: c.Last}
 	if c.Skipped, err = s.newlySkipped(made); len(c.Skipped) > skippedLimit {
 		c.Skipped, c.MoreSkipped = c.Skipped[:skippedLimit], len(c.Skipped)-skippedLimit
 	}
 	// The first files recorded are where things stood, and nobody's change.
 	if err == nil && !c.Before.Files.IsZero() {
-		c.Changes, err = s.listChanges(ctx, made, 0)
+		c.Changes, err = s.listChanges(ctx, made, 0, inlined)
 	}
 	return err
 }

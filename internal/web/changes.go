@@ -14,12 +14,13 @@ import (
 	"github.com/sessgit/sessgit/snapshot"
 )
 
-// A list of changes comes in batches. Its first lines come with it, the next load
-// as they scroll into view, and the others only when their file is opened.
+// A list of changes comes in batches. Highlighting is slow, so a page brings only
+// its first diffs. Other short ones load as they scroll into view, and long ones
+// when their file is opened.
 const (
 	fileBatch     = 30
-	inlineLines   = 40
-	openLines     = 240
+	inlineBytes   = 8 << 10 // of code on one page
+	openLines     = 240     // in one batch
 	comparedBytes = 1 << 20 // of content read for one batch
 )
 
@@ -76,7 +77,7 @@ type changedFile struct {
 	Link    string // to the whole file
 }
 
-func (s *site) listChanges(ctx context.Context, c change, skip int) (list changeList, err error) {
+func (s *site) listChanges(ctx context.Context, c change, skip int, inlined *int) (list changeList, err error) {
 	from, to := c.files()
 	files, err := patch.Changes(ctx, s.snapshots.Repo(), from, to, patch.Options{})
 	if err != nil {
@@ -86,7 +87,7 @@ func (s *site) listChanges(ctx context.Context, c change, skip int) (list change
 	if len(files) > fileBatch && !s.Exported() {
 		files, list.Rest, list.More = files[:fileBatch], len(files)-fileBatch, s.address("/part/changes", c, "", skip+fileBatch)
 	}
-	var spent allowance
+	spent := allowance{inlined: inlined}
 	for _, file := range files {
 		f, err := s.describeChange(ctx, c, file, &spent)
 		if err != nil {
@@ -99,8 +100,9 @@ func (s *site) listChanges(ctx context.Context, c change, skip int) (list change
 
 // allowance is what a batch has used so far.
 type allowance struct {
-	bytes int64
-	lines int
+	bytes   int64
+	lines   int
+	inlined *int // by the whole page
 }
 
 func (s *site) describeChange(ctx context.Context, c change, file patch.File, spent *allowance) (changedFile, error) {
@@ -116,18 +118,25 @@ func (s *site) describeChange(ctx context.Context, c change, file patch.File, sp
 		return f, err
 	}
 	spent.bytes += size
-	lines := spent.lines
-	for _, hunk := range f.Hunks {
-		lines += len(hunk.Lines)
+	lines, length := measure(f.Hunks)
+	if f.Counted, f.Open = true, lines > 0 && spent.lines+lines <= openLines && f.Status != patch.Deleted; f.Open {
+		spent.lines += lines
+		*spent.inlined += length
 	}
-	if f.Counted, f.Open = true, lines <= openLines && len(f.Hunks) > 0 && f.Status != patch.Deleted; f.Open {
-		spent.lines = lines
-	}
-	if s.Exported() || len(f.Hunks) == 0 || f.Open && lines <= inlineLines {
+	if s.Exported() || lines == 0 || f.Open && *spent.inlined <= inlineBytes {
 		f.Diff = new(s.layOut(c, f.File, 0))
 	}
 	f.Hunks = nil
 	return f, nil
+}
+
+func measure(hunks []patch.Hunk) (lines, length int) {
+	for _, hunk := range hunks {
+		for _, line := range hunk.Lines {
+			lines, length = lines+1, length+len(line.Text)+1
+		}
+	}
+	return lines, length
 }
 
 // blobSize is 0 for a blob that is absent or unreadable; reading it tells which.
@@ -144,7 +153,7 @@ func (v *viewer) changesPart(r *http.Request) (view, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.listChanges(r.Context(), c, skip)
+	return v.listChanges(r.Context(), c, skip, new(0))
 }
 
 // newlySkipped lists the paths that the change's end leaves out and its start does not.

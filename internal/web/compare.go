@@ -61,7 +61,7 @@ func (v *viewer) comparePage(r *http.Request) (view, error) {
 			return nil, err
 		}
 	}
-	page.Changes, err = v.listChanges(r.Context(), change{Session: branches[1].State.ID, From: branches[0].Tip, To: branches[1].Tip, Split: true}, 0)
+	page.Changes, err = v.listChanges(r.Context(), change{Session: branches[1].State.ID, From: branches[0].Tip, To: branches[1].Tip, Split: true}, 0, new(0))
 	return page, err
 }
 

@@ -116,9 +116,8 @@ func (s span) holds(turn int) bool { return turn <= s.Last && (turn >= s.First |
 // endingAt is at most n turns, up to last.
 func endingAt(last, n int) span { return span{max(1, last-n+1), last} }
 
-// moments returns those of some turns, oldest first. It reads back from the tip,
-// since only later restores tell what was set aside. If it meets damage, it
-// returns the moments after it along with the error.
+// moments returns those of some turns, oldest first. If it meets damage, it returns
+// the moments after it along with the error.
 func (s *site) moments(ctx context.Context, b snapshot.Branch, turns span) ([]moment, error) {
 	var (
 		snaps    []snapshot.Snapshot
@@ -127,7 +126,7 @@ func (s *site) moments(ctx context.Context, b snapshot.Branch, turns span) ([]mo
 		setAside = map[int]bool{}
 		keptUpTo = math.MaxInt // the Number that the latest restore went back to
 	)
-	for snap, err := range s.snapshots.History(b.Tip) {
+	for snap, err := range s.snapshots.History(s.readFrom(b.Tip, turns)) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -156,6 +155,16 @@ func (s *site) moments(ctx context.Context, b snapshot.Branch, turns span) ([]mo
 		moments[i].SetAside = setAside[moments[i].Head.Number]
 	}
 	return moments, failure
+}
+
+// readFrom is where to read back from: the end of the turns, unless the conversation
+// has jumped since, for then a later restore may have set some of them aside.
+func (s *site) readFrom(tip snapshot.Snapshot, turns span) snapshot.Snapshot {
+	end, err := s.snapshots.Search(tip, func(snap snapshot.Snapshot) bool { return snap.Turn() <= turns.Last })
+	if err != nil || end.Session.Jumps != tip.Session.Jumps {
+		return tip
+	}
+	return end
 }
 
 // group folds snapshots, oldest first, into moments. Unless the first is the root,

@@ -2,11 +2,14 @@ package web
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,6 +58,13 @@ func TestOnlyARestoreOfTheConversationSetsTurnsAside(t *testing.T) {
 	f.equal(aside(), "snapshot-3")
 	must(s.Restore(f.Context(), must(s.Resolve(f.Context(), "@1")), session.RestoreOptions{FilesOnly: true}))
 	f.equal(aside(), "snapshot-3")
+
+	// A restore counts also when it lies past the turns that are read.
+	f.turn(s, "three", nil)
+	must(s.Restore(f.Context(), must(s.Resolve(f.Context(), "@0")), session.RestoreOptions{}))
+	if moments := must(f.viewer.moments(f.Context(), must(f.viewer.load("s")), span{1, 1})); len(moments) != 2 || moments[0].SetAside || !moments[1].SetAside {
+		t.Errorf("got %+v, want the baseline kept and turn 1 set aside", moments)
+	}
 }
 
 func TestARunningTurnIsShownWithItsSteps(t *testing.T) {
@@ -99,7 +109,8 @@ func TestEveryTurnKeepsItsAddressAsTheSessionGrows(t *testing.T) {
 	longSession(f.Context(), f.viewer.snapshots, "long", turns)
 	for _, turn := range []int{1, pageTurns, pageTurns + 1, turns - pageTurns, turns} {
 		page := f.get(f.viewer.Turn("long", turn))
-		f.holds(page.find("#"+turnAnchor(turn)), fmt.Sprintf("Change number %d,", turn), fmt.Sprintf("def step_%d(", turn))
+		f.holds(page.find("#"+turnAnchor(turn)), fmt.Sprintf("Change number %d,", turn))
+		f.holds(f.get(page.find("#"+turnAnchor(turn), ".file", "a").attr("href")), fmt.Sprintf("def step_%d(", turn))
 		f.holds(page.find("#timeline"), fmt.Sprintf("%d Change number %[1]d,", turn))
 		if got := len(page.find("#cards").all(".is-turn")); got != pageTurns {
 			t.Errorf("the page of turn %d has %d turns", turn, got)
@@ -144,6 +155,28 @@ func TestHugeThingsAreFoldedAndLoadWhole(t *testing.T) {
 	}
 	blame := f.get(f.viewer.Files("s", "@1", "big"))
 	f.get(blame.find(".blame", ".more").attr("href")).find(fmt.Sprint("#L", lineBatch+1))
+}
+
+func TestDamageInOneTurnLeavesTheOthersReadable(t *testing.T) {
+	f := setup(t)
+	s := f.start("s", "")
+	f.turn(s, "one", files{"a": "kept\n"})
+	packs := filepath.Join(f.store.Dir(), "objects", "pack", "*.pack")
+	before := must(filepath.Glob(packs))
+	f.turn(s, "two", files{"b": "lost\n"})
+	lost := slices.DeleteFunc(must(filepath.Glob(packs)), func(pack string) bool { return slices.Contains(before, pack) })
+	f.turn(s, "three", files{"c": "kept too\n"})
+	f.turn(s, "four", files{"d": "and this\n"})
+	for _, pack := range lost {
+		check(os.Remove(pack))
+	}
+	reopened := must(session.Open(f.store.Dir()))
+	defer reopened.Close()
+	f.viewer = must(newViewer(reopened))
+	f.holds(f.get(f.viewer.Session("s")).find("main"), "The history before this point cannot be read", "four", "and this")
+	if err := Export(f.Context(), io.Discard, f.viewer.snapshots, must(f.viewer.snapshots.Resolve("s", ""))); !errors.Is(err, session.ErrDamaged) {
+		t.Errorf("an export must not leave out what is damaged: got %v", err)
+	}
 }
 
 func TestBlameLinksEachLineToItsCard(t *testing.T) {

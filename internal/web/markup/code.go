@@ -9,6 +9,7 @@ package markup
 //go:generate go run refresh.go
 
 import (
+	"cmp"
 	"embed"
 	"html/template"
 	"io/fs"
@@ -50,11 +51,14 @@ const (
 type Renderer struct {
 	lexers func() *chroma.LexerRegistry
 	prose  func() markdown
+
+	mu    sync.Mutex
+	found map[string]chroma.Lexer // nil for a name with no lexer
 }
 
 // New returns a renderer. It loads nothing yet.
 func New() *Renderer {
-	r := &Renderer{lexers: sync.OnceValue(loadLexers)}
+	r := &Renderer{lexers: sync.OnceValue(loadLexers), found: map[string]chroma.Lexer{}}
 	r.prose = sync.OnceValue(r.newMarkdown)
 	return r
 }
@@ -120,9 +124,21 @@ func (r *Renderer) tokens(language, code string) iter.Seq2[string, string] {
 		case strings.EqualFold(name, "go") || strings.EqualFold(name, "golang") || path.Ext(name) == ".go":
 			goTokens(code, yield)
 		default:
-			lexerTokens(r.lexers().Get(name), code, yield)
+			lexerTokens(r.lexer(cmp.Or(path.Ext(name), name)), code, yield)
 		}
 	}
+}
+
+// lexer remembers its answers, because the registry tries every pattern of every language.
+func (r *Renderer) lexer(name string) chroma.Lexer {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	lexer, known := r.found[name]
+	if !known {
+		lexer = r.lexers().Get(name)
+		r.found[name] = lexer
+	}
+	return lexer
 }
 
 func lexerTokens(lexer chroma.Lexer, code string, yield func(class, text string) bool) {
