@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/workspace"
@@ -220,7 +222,7 @@ func (p *push) prepare(ctx context.Context, parcels []*parcel) error {
 			return fmt.Errorf("cannot make a copy of session %s to send: %w", snapshot.ShortID(parcel.tip.Session.ID), err)
 		}
 		if parcel.copy.Session.ID != parcel.tip.Session.ID {
-			return problem.New(ErrSecrets, "nothing was sent, because a session's id holds a secret: copy the session with sessgit fork, and send that")
+			return problem.New(ErrSecrets, "a session's id holds a secret, and ids cannot be masked: copy the session with sessgit fork, and use that")
 		}
 	}
 	return nil
@@ -244,7 +246,7 @@ func (p *push) inspect(ctx context.Context, parcels []*parcel) (*censor, error) 
 			return nil, problem.New(ErrSecrets, "nothing was sent, because of what looks like a secret: add --redact to send a masked copy, or --allow %s if that one is none", leak.Fingerprint)
 		}
 		if leak.Place == placeName {
-			return nil, problem.New(ErrSecrets, "nothing was sent, because a file's name looks like a secret and names cannot be masked: purge the file with sessgit gc, or add --allow %s", leak.Fingerprint)
+			return nil, problem.New(ErrSecrets, "a file's name looks like a secret, and names cannot be masked: purge the file with sessgit gc, or add --allow %s", leak.Fingerprint)
 		}
 	}
 	return s.censor(), nil
@@ -258,7 +260,7 @@ func (p *push) deliver(ctx context.Context, parcels []*parcel, theirs map[string
 	p.result.Bytes += size
 	var refused map[string]string
 	if !p.DryRun {
-		p.Progress("Sending", 0, 0)
+		p.Progress("Sending "+humanize.IBytes(uint64(size)), 0, 0)
 		if refused, err = p.send(ctx, refspecsOf(parcels)); err != nil {
 			return nil, err
 		}

@@ -19,7 +19,7 @@ func plant(m machine) (keys []string) {
 	m.must("turn", "begin", "-m", strings.Repeat("word ", 10)+keys[0]+"\n"+strings.Repeat(".", 3980)+" "+keys[0])
 	add := m.Command(m.work, testutil.Binary(m.t), "append")
 	add.Stdin = strings.NewReader(`{"type":"message","message":{"role":"assistant","text":"","tool_calls":[{"id":"c1","name":"sh","arguments":"{}"}]}}
-{"type":"message","message":{"role":"toolResult","tool_call_id":"c1","text":"line\n` + keys[1] + `\n"}}`)
+{"type":"message","message":{"role":"toolResult","tool_call_id":"c1","name":"sh","text":"line\n` + keys[1] + `\n"}}`)
 	m.MustRun(add)
 	testutil.WriteFiles(m.t, m.work, map[string]string{"conf/app.ini": "[app]\r\ntoken = " + keys[2] + "\r\n", "plain": "1"})
 	m.must("turn", "end", "-m", "Done.")

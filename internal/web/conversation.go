@@ -38,7 +38,7 @@ func (conversation) template() string { return "conversation" }
 func (s *site) conversations(id string, after int64, ends []int64) ([]conversation, error) {
 	all := make([]conversation, len(ends))
 	i := 0
-	for e, err := range s.snapshots.Entries(id, after+1) {
+	for e, err := range s.entries(id, after+1) {
 		if err != nil {
 			return all, err
 		}

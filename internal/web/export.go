@@ -3,7 +3,9 @@ package web
 import (
 	"context"
 	"io"
+	"iter"
 
+	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -18,6 +20,11 @@ func Export(ctx context.Context, w io.Writer, snapshots *snapshot.Store, rev sna
 	if rev.Whole {
 		if b, err = snapshots.Load(rev.Session); err != nil {
 			return err
+		}
+	} else {
+		// The snapshot may be a masked copy, whose entries are not the session's own.
+		s.entries = func(_ string, from int64) iter.Seq2[journal.Entry, error] {
+			return snapshots.Journal(rev.Snapshot, from)
 		}
 	}
 	all := span{1, b.State.Turn.Number}

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"iter"
 	"sync"
 	"time"
 
@@ -38,6 +39,8 @@ var (
 type site struct {
 	links
 	snapshots *snapshot.Store
+	// entries reads a session's journal from a sequence on.
+	entries   func(id string, from int64) iter.Seq2[journal.Entry, error]
 	markup    *markup.Renderer
 	templates *template.Template
 
@@ -47,7 +50,7 @@ type site struct {
 
 // newSite returns the site of a viewer with this token or, if it is empty, of an export.
 func newSite(snapshots *snapshot.Store, token string) (*site, error) {
-	s := &site{links: links{token}, snapshots: snapshots, markup: markup.New(), counts: map[[2]snapshot.Files]audit.Lines{}}
+	s := &site{links: links{token}, snapshots: snapshots, entries: snapshots.Entries, markup: markup.New(), counts: map[[2]snapshot.Files]audit.Lines{}}
 	var err error
 	s.templates, err = template.New("").Funcs(template.FuncMap{
 		"links":   func() links { return s.links },
