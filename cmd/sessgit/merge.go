@@ -109,7 +109,11 @@ func (m *merging) report(r session.Restored, done string, err error) error {
 	case errors.Is(err, errConflicts):
 		err = m.conflictError("nothing was changed, as the files changed meanwhile: run it again")
 	case len(m.result.Conflicts) > 0 && r.Status != "":
-		r.Status, err = "partial", cmp.Or(err, m.conflictError("settle them by hand, or go back with sessgit undo"))
+		next := "settle them by hand, or go back with sessgit undo"
+		if m.in.flags.Bool("dry-run") {
+			next = "they would be left for you to settle"
+		}
+		r.Status, err = "partial", cmp.Or(err, m.conflictError(next))
 	}
 	for _, unknown := range m.result.Unknown {
 		m.in.warnf("%q is left as it is, since that snapshot does not hold it: %s", unknown.Path, unknown.Reason)

@@ -33,6 +33,9 @@ func runRevert(in *invocation) error {
 	case snap.Number <= snap.Session.Baseline:
 		return problem.New(session.ErrInvalid, "%q is the baseline, which changed nothing: name a turn, or go back to it with sessgit restore @0", in.arg(0))
 	}
+	if m.rev.Snapshot.Shared {
+		in.warnf("another session worked here during %s, so its changes may be in it too: see sessgit diff", revOf(m.rev.Snapshot))
+	}
 	c, err := changeOf(m.snapshots, m.rev.Snapshot)
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ func Points(s *snapshot.Store, first, last snapshot.Snapshot, steps bool) ([]sna
 			return nil, err
 		}
 		end := snap.Number == first.Number || snap.Number == last.Number
-		if !snap.Files.IsZero() && (end || !snap.Carried && (steps || snap.Kind != snapshot.Step)) {
+		if !snap.Files.IsZero() && (end || steps || !snap.Session.Turn.Running()) {
 			points = append(points, snap)
 		}
 		if snap.Number <= first.Number {
