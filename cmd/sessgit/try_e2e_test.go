@@ -31,8 +31,8 @@ func TestRecipeBestOfThree(t *testing.T) {
 	if files := testutil.ReadTree(t, dir); !strings.HasSuffix(files["prices.conf"], " price=12\n") || strings.Contains(files["notes.md"], "more") {
 		t.Errorf("the best try was not applied: %q", files)
 	}
-	if strings.Count(out, " passed ") != 2 || strings.Count(out, " failed (1) ") != 1 {
-		t.Errorf("compare does not show the checks:\n%s", out)
+	if strings.Count(out, " passed ") != 2*2 || strings.Count(out, " failed (1) ") != 2*1 {
+		t.Errorf("try and compare do not both show the checks:\n%s", out)
 	}
 	if n := gjson.Get(home.MustSessgit(dir, "list", "--json"), "#").Int(); n != 4 {
 		t.Errorf("there are %d sessions, want the source and three forks", n)

@@ -52,7 +52,8 @@ type Result struct {
 	// tilde after its name, and otherwise ours stays.
 	Files     workspace.Files
 	Conflicts []Conflict // by path
-	// Unknown are the paths that only Theirs left out, and so may have changed unseen.
+	// Unknown are the paths that only Theirs left out without being told to, and so
+	// may have changed unseen.
 	Unknown []workspace.Skipped
 }
 
@@ -85,6 +86,9 @@ func (c Change) Into(ctx context.Context, b *repo.Batch, ours workspace.Files) (
 			return Result{}, err
 		}
 	}
+	if err := cmp.Or(m.ours.noteIgnored(m.repo, m.base), m.theirs.noteIgnored(m.repo, m.base)); err != nil {
+		return Result{}, err
+	}
 	have := m.ours.Clone()
 	m.theirs.assumeUnchanged(m.base)
 	if err := m.followRenames(); err != nil {
@@ -111,6 +115,21 @@ func (s *state) read(ctx context.Context, r *repo.Repo, limits workspace.Limits)
 		s.leftOut[masked] = workspace.ReasonMasked
 	}
 	s.Inventory, err = workspace.ReadInventory(ctx, r, s.recorded, limits)
+	return err
+}
+
+// noteIgnored counts as left out the files of base that the state lacks and ignores.
+func (s state) noteIgnored(r *repo.Repo, base state) error {
+	var missing []string
+	for file := range base.Files {
+		if !present(s.Files[file]) {
+			missing = append(missing, file)
+		}
+	}
+	ignored, err := s.Ignored(r, missing)
+	for _, file := range ignored {
+		s.leftOut[file] = workspace.ReasonIgnored
+	}
 	return err
 }
 
@@ -165,7 +184,7 @@ func (m *merger) result(files workspace.Files) Result {
 		r.Conflicts = append(r.Conflicts, Conflict{file, m.conflicts[file]})
 	}
 	for _, file := range slices.Sorted(maps.Keys(m.theirs.leftOut)) {
-		if !m.base.hides(file) {
+		if !m.base.hides(file) && m.theirs.leftOut[file] != workspace.ReasonIgnored {
 			r.Unknown = append(r.Unknown, workspace.Skipped{Path: file, Reason: m.theirs.leftOut[file]})
 		}
 	}

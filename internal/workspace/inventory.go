@@ -117,3 +117,42 @@ func (inv Inventory) describeIn(m *Manifest) {
 	}
 	m.emptyFolders = slices.Collect(maps.Keys(empty))
 }
+
+// Ignored returns those of the files that the inventory's own ignore files leave out.
+func (inv Inventory) Ignored(r *repo.Repo, files []string) (left []string, err error) {
+	known := map[string]*rules{}
+	for _, path := range files {
+		dir, _ := split(path)
+		in, err := inv.rulesIn(r, dir, known)
+		if err != nil {
+			return nil, err
+		}
+		if in.judge(path, false).why == ignored {
+			left = append(left, path)
+		}
+	}
+	return left, nil
+}
+
+func (inv Inventory) rulesIn(r *repo.Repo, dir string, known map[string]*rules) (*rules, error) {
+	if known[dir] != nil {
+		return known[dir], nil
+	}
+	var in rules
+	if dir != "" {
+		parent, _ := split(dir)
+		above, err := inv.rulesIn(r, parent, known)
+		if err != nil {
+			return nil, err
+		}
+		in = *above.behind(above.judge(dir, true))
+	}
+	var ignoreFiles []wanted
+	for _, name := range []string{gitignoreName, sessgitignoreName} {
+		if item, ok := inv.Files[join(dir, name)]; ok {
+			ignoreFiles = append(ignoreFiles, wanted{name, item.mode(), item.Blob})
+		}
+	}
+	known[dir] = &in
+	return &in, (&target{repo: r}).addIgnoreFiles(&in, dir, ignoreFiles)
+}
