@@ -85,6 +85,8 @@ func (in *invocation) planSequel(s *session.Session) (q sequel, err error) {
 	}
 	if q.from = s.Workspace(); q.from != "" {
 		q.hooked = q.installer.Present(q.from)
+	} else if place, ok := in.place(); ok {
+		q.hooked = q.installer.Present(place.Root)
 	}
 	if !in.flags.Bool("exec") {
 		return q, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -116,7 +117,8 @@ func (in *invocation) enableHere(installer install.Installer, adapters []agent.A
 
 // firstCapture does the slow capture that hooks then build on, unless one was done.
 func (in *invocation) firstCapture() (id string, skipped []workspace.Skipped, err error) {
-	if place, ok := in.place(); ok {
+	place, ok := in.place()
+	if ok {
 		id = place.Current()
 	}
 	snapshots, err := in.snapshots()
@@ -124,12 +126,18 @@ func (in *invocation) firstCapture() (id string, skipped []workspace.Skipped, er
 		return "", nil, err
 	}
 	tip, err := snapshots.Tip(id)
-	if err != nil || tip.Files.IsZero() {
+	pulled := in.awaited(id) && len(place.CapturesSince(time.Now())) == 0
+	if err != nil || tip.Files.IsZero() || pulled {
 		s, err := in.create(session.Options{})
 		if err != nil {
 			return "", nil, err
 		}
 		if tip, err = snapshots.Tip(s.ID()); err != nil {
+			return "", nil, err
+		}
+	}
+	if pulled { // It stays the one to resume.
+		if err := place.SetCurrent(id); err != nil {
 			return "", nil, err
 		}
 	}

@@ -93,7 +93,7 @@ func (in *invocation) pullSource() (remote.Remote, *snapshot.Store, error) {
 }
 
 // welcome ties this folder to the store, and returns the command that resumes the
-// likeliest of the sessions. That one becomes current, unless the folder has its own.
+// likeliest of the sessions. That one becomes current, unless the folder's own has work in it.
 func (in *invocation) welcome(snapshots *snapshot.Store, outcomes []remote.Outcome) (resume string, err error) {
 	store := layout.Store(snapshots.Repo().Dir())
 	root, err := in.root()
@@ -106,7 +106,8 @@ func (in *invocation) welcome(snapshots *snapshot.Store, outcomes []remote.Outco
 	}
 	var best snapshot.State
 	current := place.Current()
-	vacant := current == "" || project.Awaited(store, current)
+	own, _ := snapshots.Load(current) // With none, it is as empty as the session that enable starts.
+	vacant := own.State.Turn.Number == 0 && own.Tip.Number == 0 || project.Awaited(store, current)
 	for _, o := range outcomes {
 		tip, err := snapshots.Tip(o.ID)
 		if err != nil || o.Status == remote.Failed || o.Status == remote.Unchanged && !vacant || o.Continues || o.ParentID != "" || !project.Awaited(store, o.ID) {

@@ -175,7 +175,9 @@ func (in *invocation) printSessionStatus(status statusJSON) {
 	s, tip := status.Session, status.tip
 	in.field("Session", in.sessionLine(s.Info))
 	in.field("", in.style.Dim(term.Line(joined(counted(s.Turns, "turn"), s.Harness, usageText(s.Usage)), 0)))
-	if s.Workspace == "" {
+	if in.awaited(s.ID) {
+		in.field("", "it was pulled: sessgit resume puts its files here")
+	} else if s.Workspace == "" {
 		in.field("", "it has no workspace, and records no files")
 	} else if s.Workspace != status.Workspace {
 		in.field("", "it records "+term.Line(s.Workspace, 0))

@@ -131,7 +131,7 @@ func (t *transfer) stepAside(ctx context.Context, ours snapshot.Branch, base sna
 	if err != nil {
 		return "", false, err
 	}
-	id, continues = forkID(ours.Tip), holdsWork(own)
+	id, continues = forkID(ours.Tip), t.holdsWork(base, own)
 	_, err = fork.Create(ctx, t.store, fork.At(ours, ours.Tip), fork.Options{ID: id, ParentID: ours.State.ParentID, Kind: ours.State.Kind})
 	if errors.Is(err, snapshot.ErrExists) {
 		err = t.checkHolds(id, ours.Tip)

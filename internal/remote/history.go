@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -83,12 +84,23 @@ func (t *transfer) sources(snap snapshot.Snapshot) ([]string, error) {
 	return slices.Compact(ids), nil
 }
 
-// holdsWork reports whether any of the snapshots is a turn's or the user's doing, and
-// not just a note that an agent was opened or closed.
-func holdsWork(snaps []snapshot.Snapshot) bool {
-	return slices.ContainsFunc(snaps, func(s snapshot.Snapshot) bool {
-		return slices.Contains([]snapshot.Kind{snapshot.Delta, snapshot.Step, snapshot.Edit, snapshot.Manual}, s.Kind)
-	})
+// holdsWork reports whether any of the snapshots after base is a turn's or the user's
+// doing, and not just a trace of an agent's being set up, opened or closed.
+func (t *transfer) holdsWork(base snapshot.Snapshot, snaps []snapshot.Snapshot) bool {
+	for _, snap := range snaps {
+		if snap.Kind == snapshot.Delta || snap.Kind == snapshot.Step || snap.Kind == snapshot.Manual {
+			return true
+		}
+		if snap.Kind == snapshot.Edit {
+			for change, err := range workspace.Diff(t.repo, workspace.Files(base.Files), workspace.Files(snap.Files)) {
+				if err != nil || !ConfiguresAgent(change.Path) {
+					return true
+				}
+			}
+		}
+		base = snap
+	}
+	return false
 }
 
 func turnsIn(snaps []snapshot.Snapshot) (turns int) {

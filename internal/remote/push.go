@@ -143,7 +143,7 @@ func (p *push) pack(ctx context.Context, id string, theirs map[string]repo.ID) (
 	switch {
 	case err != nil:
 		return nil, err
-	case ahead && holdsWork(snaps):
+	case ahead && p.holdsWork(base.source, snaps):
 		return p.packDiverged(ctx, remoteTip, theirs)
 	case ahead:
 		p.result.note(remoteTip, Behind, nil)

@@ -97,6 +97,29 @@ func TestStoppingHereIsNotGoingOn(t *testing.T) {
 	equal(t, "same files", maps.Equal(a.files(), b.files()), true)
 }
 
+func TestEnableMayComeBeforeOrAfterAPull(t *testing.T) {
+	for _, order := range [][2]string{{"enable", "pull"}, {"pull", "enable"}} {
+		t.Run(order[0]+" first", func(t *testing.T) {
+			s, a, b := pair(t)
+			id := a.must("start")
+			a.turn("one", "echo 1 >a")
+			a.must("push", s.URL)
+			for _, command := range order {
+				b.must(command, map[string]string{"enable": "claude-code", "pull": s.URL}[command])
+			}
+			const hooks = ".claude/settings.local.json"
+			for _, script := range []string{"true", "echo 2 >a"} {
+				a.turn("more", script)
+				a.must("push")
+				b.must("pull")
+				equal(t, "resumed", b.json("id", "resume"), id)
+				equal(t, "the file", b.files()["a"], a.files()["a"])
+				equal(t, "hooks are kept", strings.Contains(b.files()[hooks], "hook claude-code"), true)
+			}
+		})
+	}
+}
+
 func TestARunningTurnIsSentButNotPulledOver(t *testing.T) {
 	s, a, b := pair(t)
 	id := a.must("start")
