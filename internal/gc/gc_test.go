@@ -106,6 +106,7 @@ func TestPurgeClearsCheckpointsAndWhatAKilledGitLeft(t *testing.T) {
 
 // A lock on the last branch stops each deletion after its first group of refs.
 func TestADeletionThatWasCutOffIsFinishedByTheNext(t *testing.T) {
+	t.Parallel()
 	for name, run := range map[string]func(fixture) error{
 		"purge": func(f fixture) error {
 			return must(PlanPurge(f.Context(), f.store, []string{"key"})).Apply(f.Context())

@@ -20,9 +20,11 @@ type ref struct {
 // session is the id of the session whose branch this is, if it is one.
 func (r ref) session() (string, bool) { return layout.SessionOf(r.name) }
 
-// mirrors reports whether the ref only notes what a remote has. Such a ref is
-// deleted where others are rewritten, since it would no longer be true.
-func (r ref) mirrors() bool { return strings.HasPrefix(r.name, "refs/remotes/") }
+// mirrors reports whether the ref only notes what a remote has, or was left by a
+// killed push or pull. Such a ref is deleted where others are rewritten.
+func (r ref) mirrors() bool {
+	return strings.HasPrefix(r.name, "refs/remotes/") || strings.HasPrefix(r.name, "refs/sessgit/")
+}
 
 // snapshotRefs lists all that keeps snapshots alive: sessions, and the tags and
 // branches that git or a pull made. A session that cannot be read is an error, as
