@@ -3,7 +3,6 @@ package gc
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -144,7 +143,7 @@ func (p *Purge) checkGone() error {
 	}
 	defer r.Close()
 	var left []string
-	for id := range maps.Keys(p.blobs) {
+	for id := range p.blobs {
 		if !p.copied[id] && !p.segments[id] && r.Has(id) {
 			left = append(left, id.String())
 		}
