@@ -66,6 +66,7 @@ func (t *transfer) end(ctx context.Context) {
 // clearScratch leaves what it cannot remove to the next transfer. The folder goes
 // too, with any lock file of a git that was killed.
 func (t *transfer) clearScratch(ctx context.Context) {
+	_ = disk.RemoveAll(t.dir.Path("logs", scratchPrefix)) // These would keep the objects from gc.
 	_ = disk.RemoveAll(t.dir.Path(scratchPrefix))
 	packed, _ := t.repo.Refs(scratchPrefix)
 	for _, name := range packed {
