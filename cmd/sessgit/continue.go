@@ -124,6 +124,9 @@ func (q sequel) keepHooks(s *session.Session, more ...agent.Adapter) (approvals 
 		return nil
 	}
 	added, err := q.installer.Ensure(slices.Concat(q.hooked, more), layout.Store(store.Dir()), root)
+	for _, h := range added {
+		q.in.notef("Put the hooks for %s in %s.", h.Agent, h.Path)
+	}
 	if err == nil && len(added) > 0 {
 		err = s.Record(q.in.ctx, q.recordHooks)
 	}

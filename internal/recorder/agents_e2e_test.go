@@ -255,3 +255,29 @@ func TestE2EAClaudeCodeSubagentIsAChildSession(t *testing.T) {
 	equal(t, "child", []any{all[child].ParentID, all[child].Turns}, []any{ask[[]listedSession](u, dir, "list")[0].ID, 1})
 	equal(t, "the file is the turn's", u.MustSessgit(dir, "show", "@1:sub.txt"), "sub")
 }
+
+func TestE2EResumeAfterAFailedTurnAndALostFolder(t *testing.T) {
+	for _, name := range agents.Names() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t)
+			running, dir := agents.Setup(t, u.Home, name), u.Mkdir("project")
+			u.MustSessgit(dir, "enable", name)
+			first := running.Run(dir, "good prompt\nRUN: echo one > a.txt")
+			files := testutil.ReadTree(t, dir)
+			running.Finish(running.Command(dir, "doomed prompt\nRUN: echo two > a.txt\nFAIL: 400", running.ResumeArgs(first.NativeID)...))
+			ok(t, os.RemoveAll(dir))
+			u.Mkdir("project")
+			printed := u.MustSessgit(dir, "resume")
+			equal(t, "files", testutil.ReadTree(t, dir), files)
+			running.RunPrinted(dir, lastLine(printed), "go on")
+			request := running.Model.Last()
+			equal(t, "the model got the good and the failed turn", []bool{request.Holds("good prompt"), request.Holds("doomed prompt")}, []bool{true, false})
+			var complete []bool
+			for _, turn := range u.turns(dir) {
+				complete = append(complete, turn.Complete)
+			}
+			equal(t, "complete turns", complete, []bool{true, false, true})
+		})
+	}
+}

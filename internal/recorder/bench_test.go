@@ -21,14 +21,18 @@ func sourceLike(random *rand.Rand, size int) string {
 	return b.String()
 }
 
-// longSession writes turns of ten tool calls, whose results take 4 KiB each.
+// longSession writes turns of ten tool calls, whose results take 4 KiB each. Claude
+// Code writes each twice: for the model, and for its own display.
 func longSession(c *claude, turns int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	c.deaf = true
 	for n := range turns {
 		c.prompt(fmt.Sprint("q", n))
 		for range 10 {
-			c.user([]any{map[string]any{"type": "tool_result", "tool_use_id": c.call(), "content": sourceLike(random, 4<<10)}})
+			id, output := c.call(), sourceLike(random, 4<<10)
+			c.extra = map[string]any{"toolUseResult": map[string]string{"stdout": output}}
+			c.user([]any{map[string]any{"type": "tool_result", "tool_use_id": id, "content": output}})
+			c.extra = nil
 		}
 		c.reply(sourceLike(random, 500))
 	}

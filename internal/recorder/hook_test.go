@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/internal/agent/claudecode"
+	"github.com/sessgit/sessgit/internal/agent/codex"
 	"github.com/sessgit/sessgit/internal/agent/registry"
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/install"
@@ -393,4 +395,37 @@ func TestEditsBesideABackgroundShellAreTheUsers(t *testing.T) {
 	equal(t, "closed", Closed(c.Recorder.dir(), c.session().ID()), false)
 	c.fire("SessionEnd")
 	equal(t, "closed after its end", Closed(c.Recorder.dir(), c.session().ID()), true)
+}
+
+// Codex rewinds by starting a file that refers to the first part of the old one.
+func TestARewindIntoANewFileKeepsOneSession(t *testing.T) {
+	w := newWorld(t)
+	file := &claude{world: w, path: filepath.Join(w.home.Mkdir("sessions"), "rollout-n.jsonl")}
+	fire := func(event, turn string) {
+		ok(t, w.hook(codex.Adapter{}, map[string]any{"hook_event_name": event, "session_id": "n", "transcript_path": file.path, "turn_id": turn, "prompt": "q" + turn}))
+	}
+	line := func(kind, payload string) { file.raw(`{"type":"` + kind + `","payload":{` + payload + "}}\n") }
+	turn := func(n string) {
+		line("event_msg", `"type":"task_started"`)
+		fire("UserPromptSubmit", n)
+		line("response_item", `"type":"message","id":"u`+n+`","role":"user","content":[{"type":"input_text","text":"q`+n+`"}]`)
+		line("response_item", `"type":"message","id":"a`+n+`","role":"assistant","content":[{"type":"output_text","text":"a`+n+`"}]`)
+		fire("Stop", n)
+		line("event_msg", `"type":"task_complete"`)
+	}
+	line("session_meta", `"id":"n"`)
+	turn("1")
+	old, kept := file.path, file.text()
+	turn("2")
+	fire("SessionEnd", "")
+	file.path = filepath.Join(filepath.Dir(old), "rollout-n_2.jsonl")
+	line("session_meta", `"id":"n","history_base":{"thread_id":"n","end_byte_offset":`+strconv.Itoa(len(kept))+`}`)
+	fire("SessionStart", "")
+	turn("3")
+	fire("SessionEnd", "")
+	s := must(w.bound(w.ctx, native{"codex", "n"}))
+	equal(t, "history", w.history(s), []string{"start", "delta 1 completed q1>a1", "delta 2 completed q2>a2", "delta 3 completed q3>a3"})
+	equal(t, "conversation", w.said(s), "q1 a1 q3 a3")
+	equal(t, "native bytes", w.native(s, ""), kept+file.text())
+	equal(t, "import", w.importFiles(old, file.path), []Imported{{Path: old, Session: s.ID()}, {Path: file.path, Session: s.ID()}})
 }
