@@ -243,7 +243,7 @@ func (v *visit) standIn() error {
 func (v *visit) awaitReply() error {
 	for deadline := time.Now().Add(v.wait); v.Event.AwaitReply && !v.replied() && time.Now().Before(deadline); {
 		time.Sleep(replyPoll)
-		t, err := v.job.open()
+		t, err := v.open()
 		if err != nil {
 			return err
 		}

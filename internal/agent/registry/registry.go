@@ -9,6 +9,7 @@ package registry
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/sessgit/sessgit/internal/agent"
@@ -16,6 +17,7 @@ import (
 	"github.com/sessgit/sessgit/internal/agent/codex"
 	"github.com/sessgit/sessgit/internal/agent/geminicli"
 	"github.com/sessgit/sessgit/internal/agent/pi"
+	"github.com/sessgit/sessgit/internal/problem"
 )
 
 // ErrUnknown says that no adapter has the name, or reads the file.
@@ -65,6 +67,13 @@ func Detect(path string) (agent.Adapter, error) {
 				}
 			}
 		}
+	}
+	start, _ := io.ReadAll(t.Section(0, 1<<10)) // It was just read.
+	switch text := strings.TrimLeft(string(start), "\ufeff \t\r\n"); {
+	case text == "" && t.Size == int64(len(start)):
+		return nil, problem.New(ErrUnknown, "%s is empty: name a transcript with a prompt in it", path)
+	case strings.HasPrefix(text, "["):
+		return nil, problem.New(ErrUnknown, "%s: line 1: a transcript has one record a line, not a JSON array: name the agent's own file", path)
 	}
 	return nil, fmt.Errorf("%s: line 1: written by an %w: name a transcript of %s", path, ErrUnknown, strings.Join(Names(), ", "))
 }
