@@ -122,7 +122,7 @@ func goingBackScenarios() []scenario {
 			}
 		},
 	}, {
-		name: "restore-undo", prepare: unsavedWork, args: restore, changesFiles: true, done: restored,
+		name: "restore-undo", slow: true, prepare: unsavedWork, args: restore, changesFiles: true, done: restored,
 		goOn: func(tr *trial) {
 			if r := tr.home.Run(tr.command("undo")); r.Code != 0 && !strings.Contains(r.Stderr, "nothing to undo") {
 				tr.Fatalf("undo: %s", r.Stderr)
@@ -169,7 +169,7 @@ func upkeepScenarios() []scenario {
 		}
 	}
 	return []scenario{{
-		name: "merge-packs", prepare: twoSessions, args: []string{"upkeep"},
+		name: "merge-packs", slow: true, prepare: twoSessions, args: []string{"upkeep"},
 		done: func(tr *trial) { tr.wantTurn(tr.completeTurns("b"), "other", "b", "b\n") },
 	}, {
 		name: "gc", prepare: twoSessions, args: []string{"gc"},
@@ -184,7 +184,7 @@ func upkeepScenarios() []scenario {
 		name: "repair", slow: true, prepare: openTurn, harm: damage, args: []string{"verify", "--repair"},
 		done: func(tr *trial) { tr.wantMessages("a", "early") },
 	}, {
-		name: "delete", prepare: twoSessions, args: []string{"delete", "b", "--yes"},
+		name: "delete", slow: true, prepare: twoSessions, args: []string{"delete", "b", "--yes"},
 		done: func(tr *trial) {
 			if _, err := os.Stat(layout.Store(tr.store).Live("b")); err == nil || len(tr.history("b")) > 0 {
 				tr.Fatal("the session is still there")
