@@ -24,8 +24,6 @@ type shelf struct {
 	previous, next map[piece]piece
 }
 
-const nativeDir = "native"
-
 // index notes the order of the transcript segments in a snapshot, which holds all earlier ones.
 func (s shelf) index(tip snapshot.Snapshot) error {
 	root, err := s.repo.Tree(tip.Tree)

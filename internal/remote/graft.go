@@ -13,11 +13,13 @@ import (
 	"github.com/sessgit/sessgit/snapshot"
 )
 
-// The entries of a snapshot's root tree that a graft treats apart.
+// The entries of a snapshot's root tree.
 const (
 	sessionFile  = "session.json"
 	manifestFile = "manifest.json"
 	workspaceDir = "workspace"
+	journalDir   = "journal"
+	nativeDir    = "native"
 )
 
 // grafter repeats snapshots on top of another copy of their parent. What a snapshot

@@ -88,7 +88,8 @@ func (t *transfer) sources(snap snapshot.Snapshot) ([]string, error) {
 // doing, and not just a trace of an agent's being set up, opened or closed.
 func (t *transfer) holdsWork(base snapshot.Snapshot, snaps []snapshot.Snapshot) bool {
 	for _, snap := range snaps {
-		if snap.Kind == snapshot.Delta || snap.Kind == snapshot.Step || snap.Kind == snapshot.Manual {
+		if snap.Kind == snapshot.Delta || snap.Kind == snapshot.Step || snap.Kind == snapshot.Manual ||
+			snap.Restored != nil && snap.Restored.Op != "resume" {
 			return true
 		}
 		if snap.Kind == snapshot.Edit {

@@ -103,6 +103,18 @@ func TestTurnsOnAMaskedCopyComeHomeExact(t *testing.T) {
 	a.sound()
 }
 
+func TestAMaskOutlastsTheFileThatGaveItAway(t *testing.T) {
+	s, a, _ := pair(t)
+	password := noise(10, 24)
+	a.turn("log in with "+password, "echo password="+password+" >login")
+	a.must("push", s.URL, "--redact")
+	a.turn("tidy up", "rm login")
+	a.must("push")
+	a.must("fork")
+	a.must("push", "--all")
+	noneLeft(t, s, password)
+}
+
 func TestAnAllowedFindingPassesForGood(t *testing.T) {
 	s, a, _ := pair(t)
 	a.turn("one", "echo "+madeUpKey(4)+" >sample")

@@ -106,6 +106,11 @@ func (s *scan) addChanges(from, to snapshot.Snapshot, like sighting) error {
 		if !change.To.ID.IsZero() && !strings.HasPrefix(change.Path, workspaceDir+"/") {
 			s.enqueue(piece{path: change.Path, id: change.To.ID}, like)
 		}
+		if like.old && strings.HasPrefix(change.Path, journalDir+"/") {
+			if err := s.recall(change); err != nil {
+				return err
+			}
+		}
 	}
 	for change, err := range workspace.Diff(s.repo, workspace.Files(from.Files), workspace.Files(to.Files)) {
 		if err != nil {
@@ -122,6 +127,22 @@ func (s *scan) addChanges(from, to snapshot.Snapshot, like sighting) error {
 	like.text, like.where.Place = names.String(), placeName
 	s.queue = append(s.queue, &like)
 	return nil
+}
+
+// recall learns what earlier pushes masked in a segment of the journal.
+func (s *scan) recall(change repo.Change) error {
+	if change.From.ID.IsZero() || change.To.ID.IsZero() {
+		return nil
+	}
+	masked, err := s.repo.Blob(change.From.ID)
+	if err != nil {
+		return err
+	}
+	exact, err := s.repo.Blob(change.To.ID)
+	for _, secret := range s.scanner.Uncover(exact, masked) {
+		s.known[secret] = true
+	}
+	return err
 }
 
 func (s *scan) enqueue(p piece, like sighting) {
@@ -169,7 +190,7 @@ func (at *sighting) place(line []byte) string {
 		return placeFile
 	case top == nativeDir:
 		return placeTranscript
-	case top != "journal":
+	case top != journalDir:
 		return top
 	}
 	var e journal.Entry

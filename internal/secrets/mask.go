@@ -129,3 +129,23 @@ func (s *Scanner) Redact(doc Document) (data []byte, places int) {
 	}
 	return NewMasker(secrets).Mask(doc, found)
 }
+
+// Uncover returns the secrets that masked hides, given the conversation that it was
+// made from. So a value stays known once the context that gave it away is gone.
+func (s *Scanner) Uncover(exact, masked []byte) (hidden []Secret) {
+	for at := 0; len(exact) == len(masked); {
+		next := bytes.Index(masked[at:], []byte(marker))
+		if next < 0 {
+			break
+		}
+		start := at + next
+		at = len(masked) - len(bytes.TrimLeft(masked[start+len(marker):], "*"))
+		secret := Secret{value: string(exact[start:at])}
+		// The start of a key block or of a shortened key is shared with harmless text.
+		partial := strings.HasPrefix(secret.value, "-----") || bytes.HasPrefix(exact[at:], []byte("…"))
+		if !partial && !IsMasked(exact[start:at]) && !slices.Contains(s.allowed, secret.Fingerprint()) {
+			hidden = append(hidden, secret)
+		}
+	}
+	return hidden
+}
