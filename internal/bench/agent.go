@@ -1,0 +1,198 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+const (
+	transcriptPerTurn = 20_000
+	callsPerTurn      = 4
+)
+
+// agent plays Claude Code: it writes a transcript and calls sessgit hook.
+type agent struct {
+	*project
+	id, transcript string
+	recordedAs     string // the session's id, once asked for
+	turns          int
+	promptID, last string
+	written        []byte // what the latest turn added to the transcript
+}
+
+type hookEvent struct {
+	Name       string `json:"hook_event_name"`
+	Session    string `json:"session_id"`
+	Transcript string `json:"transcript_path"`
+	Dir        string `json:"cwd"`
+	PromptID   string `json:"prompt_id"`
+	Prompt     string `json:"prompt,omitempty"`
+	Tool       string `json:"tool_name,omitempty"`
+	Reply      string `json:"last_assistant_message,omitempty"`
+}
+
+type record struct {
+	Parent   string    `json:"parentUuid,omitempty"`
+	Type     string    `json:"type"`
+	Message  message   `json:"message"`
+	ID       string    `json:"uuid"`
+	At       time.Time `json:"timestamp"`
+	Session  string    `json:"sessionId"`
+	Dir      string    `json:"cwd"`
+	PromptID string    `json:"promptId,omitempty"`
+}
+
+type message struct {
+	Role       string  `json:"role"`
+	ID         string  `json:"id,omitempty"`
+	Model      string  `json:"model,omitempty"`
+	Content    []block `json:"content"`
+	StopReason string  `json:"stop_reason,omitempty"`
+	Usage      usage   `json:"usage,omitzero"`
+}
+
+type usage struct {
+	Input  int `json:"input_tokens"`
+	Output int `json:"output_tokens"`
+}
+
+type block struct {
+	Type    string            `json:"type"`
+	Text    string            `json:"text,omitempty"`
+	ID      string            `json:"id,omitempty"`
+	Name    string            `json:"name,omitempty"`
+	Input   map[string]string `json:"input,omitempty"`
+	CallID  string            `json:"tool_use_id,omitempty"`
+	Content string            `json:"content,omitempty"`
+}
+
+func (p *project) newAgent() *agent {
+	return &agent{project: p, id: uuid.NewString(), transcript: p.newPath("transcript") + ".jsonl"}
+}
+
+func (a *agent) hook(e hookEvent) (outcome, error) {
+	e.Session, e.Transcript, e.Dir, e.PromptID = a.id, a.transcript, a.workspace.dir, a.promptID
+	payload, err := json.Marshal(e)
+	if err != nil {
+		return outcome{}, err
+	}
+	cmd := a.cmd("hook", "claude-code")
+	cmd.Stdin = bytes.NewReader(payload)
+	return a.measure(cmd)
+}
+
+func (a *agent) prompt() string { return fmt.Sprintf("Do task %d", a.turns) }
+func (a *agent) reply() string  { return fmt.Sprintf("Task %d is done.", a.turns) }
+
+func (a *agent) begin() error {
+	a.turns++
+	a.promptID = uuid.NewString()
+	_, err := a.hook(hookEvent{Name: "UserPromptSubmit", Prompt: a.prompt()})
+	return err
+}
+
+func (a *agent) end() (outcome, error) {
+	if err := a.writeTurn(); err != nil {
+		return outcome{}, err
+	}
+	return a.hook(hookEvent{Name: "Stop", Reply: a.reply()})
+}
+
+// holds also checks that the snapshot ends the turn, with the transcript's reply.
+func (a *agent) holds(c change) error {
+	if err := a.findSession(); err != nil {
+		return err
+	}
+	body, err := a.stockGit("log", "-1", "--format=%B", "session/"+a.recordedAs)
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(body, a.reply()) || !strings.Contains(body, fmt.Sprintf("Sessgit-Turn: %d\n", a.turns)) {
+		return fmt.Errorf("the newest snapshot is not the end of turn %d: %q", a.turns, body)
+	}
+	return a.tipHolds(a.recordedAs, c)
+}
+
+func (a *agent) findSession() error {
+	if a.recordedAs != "" {
+		return nil
+	}
+	listed, err := a.run("list", "--json")
+	if err != nil {
+		return err
+	}
+	var sessions []struct {
+		ID       string `json:"id"`
+		NativeID string `json:"native_id"`
+	}
+	if err := json.Unmarshal([]byte(listed.stdout), &sessions); err != nil {
+		return err
+	}
+	for _, s := range sessions {
+		if s.NativeID == a.id {
+			a.recordedAs = s.ID
+			return nil
+		}
+	}
+	return fmt.Errorf("no session of the agent is in %s", listed.stdout)
+}
+
+// writeTurn appends a prompt, tool calls that read source files, and a reply.
+func (a *agent) writeTurn() error {
+	a.written = a.written[:0]
+	a.addUser(block{Type: "text", Text: a.prompt()})
+	for left := callsPerTurn; left > 0; left-- {
+		path, id := a.pick()[0], "toolu_"+uuid.NewString()
+		a.addAssistant("tool_use", block{Type: "tool_use", ID: id, Name: "Read", Input: map[string]string{"file_path": path}})
+		const envelope = 700 // of the result's record and the reply's
+		text, err := a.excerpt((transcriptPerTurn - len(a.written) - envelope) / left * 9 / 10)
+		if err != nil {
+			return err
+		}
+		a.addUser(block{Type: "tool_result", CallID: id, Content: text})
+	}
+	a.addAssistant("end_turn", block{Type: "text", Text: a.reply()})
+	f, err := os.OpenFile(a.transcript, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(a.written)
+	return errors.Join(err, f.Close())
+}
+
+// excerpt returns size bytes of source text. JSON makes it about a ninth longer.
+func (a *agent) excerpt(size int) (string, error) {
+	var text []byte
+	for len(text) < size {
+		more, err := os.ReadFile(a.path(a.pick()[0]))
+		if err != nil {
+			return "", err
+		}
+		text = append(text, more...)
+	}
+	return string(text[a.random.IntN(len(text)-size+1):][:size]), nil
+}
+
+func (a *agent) addUser(b block) {
+	a.add(record{Type: "user", PromptID: a.promptID, Message: message{Role: "user", Content: []block{b}}})
+}
+
+func (a *agent) addAssistant(stopReason string, b block) {
+	a.add(record{Type: "assistant", Message: message{
+		Role: "assistant", ID: "msg_" + uuid.NewString(), Model: "model", Content: []block{b},
+		StopReason: stopReason, Usage: usage{Input: 1000, Output: 100},
+	}})
+}
+
+func (a *agent) add(r record) {
+	r.Parent, r.ID, r.At, r.Session, r.Dir = a.last, uuid.NewString(), time.Now().UTC(), a.id, a.workspace.dir
+	line, _ := json.Marshal(r) // It has only strings, numbers and the present time.
+	a.written, a.last = append(append(a.written, line...), '\n'), r.ID
+}

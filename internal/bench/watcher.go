@@ -1,0 +1,3 @@
+package main
+
+func (p *project) watch() (stop func(), err error) { return func() {}, nil }
