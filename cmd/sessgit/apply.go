@@ -4,6 +4,7 @@ import (
 	"github.com/sessgit/sessgit/internal/experiment"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/snapshot"
 )
 
 func applyCommand() command {
@@ -31,6 +32,12 @@ func runApply(in *invocation) error {
 	start, err := experiment.Start(m.snapshots, m.ours, m.rev)
 	if err != nil {
 		return err
+	}
+	// History then names the turn, and not the check that came after it.
+	if snap := m.rev.Snapshot; snap.Kind == snapshot.Meta {
+		if end, err := m.snapshots.AfterTurn(snap, snap.Turn()); err == nil && end.Files == snap.Files && end.Number > start.Number {
+			m.rev.Snapshot = end
+		}
 	}
 	return m.carry("apply", workspace.Files(start.Files), workspace.Files(m.rev.Snapshot.Files), "Applied "+term.Line(in.arg(0), 0))
 }

@@ -204,7 +204,7 @@ func sameWords(a, b *journal.Message) bool {
 func Words(m *journal.Message) string {
 	text := m.Text
 	for _, call := range m.ToolCalls {
-		text += "\n" + call.Name + " " + string(call.Arguments)
+		text += "\n" + call.Name + " " + call.Arguments
 	}
 	return text
 }

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// PromptWord, as a whole argument of a trial's command, stands for the prompt.
+	// PromptWord stands for the prompt, as a whole argument of a trial's command.
 	PromptWord = "{prompt}"
 	// keptOfCheck is how many bytes from the end of a check's output are stored.
 	keptOfCheck = 2000
