@@ -255,21 +255,9 @@ func (a *applier) reportLate() {
 
 // recapture looks again at the folders that the restore worked in.
 func (a *applier) recapture(ctx context.Context, b *repo.Batch, o CaptureOptions) (*Capture, error) {
-	dirty := map[string]bool{"": true}
-	for _, s := range a.sites {
-		for path := s.path; !dirty[path]; path, _ = split(path) {
-			dirty[path] = true
-		}
+	folders := make([]string, len(a.sites))
+	for i, s := range a.sites {
+		folders[i] = s.path
 	}
-	cache := a.current.asCache()
-	o.Held = append(slices.Clone(o.Held), a.current.Files)
-	r := &reader{Workspace: a.workspace, batch: b, held: newHoldings(b.Repo(), cache, o), known: a.written}
-	result, err := a.workspace.capture(ctx, cache, dirty, r)
-	if err != nil {
-		return nil, err
-	}
-	result.unsaved = result.unsaved || a.current.unsaved
-	result.partial = result.partial || a.current.partial
-	result.saved = a.current.saved
-	return result, nil
+	return a.current.update(ctx, b, o, folders, a.written)
 }

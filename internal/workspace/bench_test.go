@@ -53,11 +53,6 @@ func BenchmarkWorkspace(b *testing.B) {
 			}))
 		}
 	})
-	b.Run("load-cache", func(b *testing.B) {
-		for b.Loop() {
-			x.loadCache()
-		}
-	})
 	b.Run("unchanged", func(b *testing.B) {
 		for b.Loop() {
 			x.try(x.options())

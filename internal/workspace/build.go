@@ -16,8 +16,7 @@ type builder struct {
 	held  holdings
 
 	mu           sync.Mutex
-	changed      bool // some record differs from the cache
-	reshaped     bool // in more than stamps and content, so the manifest may differ
+	reshaped     bool // more changed than stamps and content, so the manifest may differ
 	newlySkipped []Skipped
 }
 
@@ -58,13 +57,8 @@ func (b *builder) build(f *folder, s *buildScratch) error {
 	if err := b.storeTree(f, old.tree, entries, s); err != nil {
 		return fmt.Errorf("cannot store the folder %q: %w", f.path, err)
 	}
-	for i := range entries {
-		if e := &entries[i]; e.mode.isFolder() {
-			e.unsure = false // Its record is saved together with this one.
-		}
-	}
 	f.tally(entries)
-	if record := encodeRecord(f.path, f.summary, entries); !bytes.Equal(record, f.record) {
+	if record := encodeRecord(f.summary, entries); !bytes.Equal(record, f.record) {
 		b.noteChange(f, old, s.old, entries)
 		f.cached = cached{record: record}
 	}
@@ -107,7 +101,7 @@ func (b *builder) noteChange(f *folder, old summary, before, after []entry) {
 		})
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.changed, b.reshaped = true, b.reshaped || reshaped
+	b.reshaped = b.reshaped || reshaped
 	for _, skipped := range f.skipped {
 		was := old.reason
 		if skipped.Path != f.path {

@@ -2,8 +2,10 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/repo"
@@ -24,17 +26,16 @@ type CaptureOptions struct {
 // Capture is the state of a workspace at one moment.
 type Capture struct {
 	Files        Files
-	Skipped      []Skipped // by path
-	NewlySkipped []Skipped // those that the last saved capture did not leave out
+	NewlySkipped []Skipped // by path: what it leaves out, and the last saved capture did not
 	Count        int       // files and links
 	Bytes        int64
 
 	workspace *Workspace
-	folders   []*folder   // the root first
+	folders   []*folder   // those that the scan came to, the root first
 	base      rules       // what the root inherits
 	exclude   []string    // root-relative
-	saved     cacheHeader // the cache on disk
-	unsaved   bool        // the folders differ from it
+	saved     cacheHeader // the cache on disk, which the folders' locations refer to
+	mark      Mark        // the watcher's, from before the scan
 	partial   bool        // there is a partial cache to remove
 }
 
@@ -43,16 +44,30 @@ type Capture struct {
 // and the next one goes on from there.
 func (w *Workspace) Capture(ctx context.Context, b *repo.Batch, o CaptureOptions) (*Capture, error) {
 	cache := w.loadCache()
+	defer cache.close()
 	r := &reader{Workspace: w, batch: b, held: newHoldings(b.Repo(), cache, o)}
 	if err := r.resume(); err != nil {
 		return nil, err
 	}
-	return w.capture(ctx, cache, nil, r)
+	only, mark := w.ask(cache, o.Full)
+	c, err := w.capture(ctx, cache, only, r)
+	if err == nil {
+		c.mark = mark
+	}
+	return c, err
 }
 
-// capture looks only at the dirty folders, unless dirty is nil.
-func (w *Workspace) capture(ctx context.Context, cache *statCache, dirty map[string]bool, r *reader) (*Capture, error) {
-	s := &scanner{Workspace: w, cache: cache, held: r.held.cache, dirty: dirty}
+// capture looks only at the suspects, unless that leaves a doubt.
+func (w *Workspace) capture(ctx context.Context, cache *statCache, only suspects, r *reader) (*Capture, error) {
+	c, err := w.attempt(ctx, cache, only, r)
+	if errors.Is(err, errDoubt) {
+		return w.attempt(ctx, cache, suspects{}, r)
+	}
+	return c, err
+}
+
+func (w *Workspace) attempt(ctx context.Context, cache *statCache, only suspects, r *reader) (*Capture, error) {
+	s := &scanner{Workspace: w, cache: cache, held: r.held.cache, suspects: only}
 	root, base, err := s.scan(ctx)
 	if err != nil {
 		return nil, err
@@ -67,13 +82,13 @@ func (w *Workspace) capture(ctx context.Context, cache *statCache, dirty map[str
 	if err := b.buildAll(context.WithoutCancel(ctx), c.folders); err != nil {
 		return nil, err
 	}
-	c.unsaved, c.partial, c.NewlySkipped = b.changed, r.checkpointed, b.newlySkipped
+	c.partial, c.NewlySkipped = r.checkpointed, b.newlySkipped
 	c.sum()
 	if c.Files.Tree, err = rootTree(r.batch, root.tree); err != nil {
 		return nil, err
 	}
 	if c.Files.Manifest = cache.files.Manifest; b.reshaped || !r.held.hasManifest(c.Files.Manifest) {
-		err = c.storeManifest(r.batch, r.held)
+		err = c.storeManifest(cache, r.batch, r.held)
 	}
 	return c, err
 }
@@ -87,18 +102,22 @@ func rootTree(b *repo.Batch, id repo.ID) (repo.ID, error) {
 }
 
 func (c *Capture) sum() {
-	for _, f := range c.folders {
-		c.Count += f.count
-		c.Bytes += f.bytes
-		c.Skipped = append(c.Skipped, f.skipped...)
+	for _, f := range slices.Backward(c.folders) {
+		if !f.closed {
+			f.sumUp()
+		}
 		f.heldIDs, f.heldSubs = nil, nil
 	}
-	sortSkipped(c.Skipped)
+	c.Count, c.Bytes = int(c.folders[0].census.files), c.folders[0].census.bytes
 	sortSkipped(c.NewlySkipped)
 }
 
-func (c *Capture) storeManifest(b *repo.Batch, held holdings) error {
-	data, err := describe(c.folders, c.Skipped).encode()
+func (c *Capture) storeManifest(cache *statCache, b *repo.Batch, held holdings) error {
+	manifest, err := describe(cache, c.folders[0])
+	if err != nil {
+		return err
+	}
+	data, err := manifest.encode()
 	if err != nil {
 		return err
 	}
@@ -110,28 +129,45 @@ func (c *Capture) storeManifest(b *repo.Batch, held holdings) error {
 
 // Save keeps the stat cache for the next capture. Call it only once a live ref
 // reaches c.Files; anchor is what [CaptureOptions.Live] will be asked about.
-func (c *Capture) Save(anchor string) error {
-	w, header := c.workspace, cacheHeader{c.saved.generation, c.Files, anchor}
-	var err error
-	if c.unsaved || header != c.saved {
-		header.generation, err = w.saveCache(header, c.folders)
+func (c *Capture) Save(anchor string) (err error) {
+	w := c.workspace
+	if w.CacheDir == "" {
+		return nil
 	}
-	if err == nil && c.partial {
+	if c.saved, err = c.saveCache(anchor); err == nil && c.partial {
 		err = disk.Remove(filepath.Join(w.CacheDir, partialFile))
 	}
 	if err != nil {
+		c.saved = cacheHeader{} // The folders' locations may be of nodes never written.
 		return fmt.Errorf("cannot save the stat cache: %w", err)
 	}
-	c.saved, c.unsaved, c.partial = header, false, false
+	if c.partial = false; c.mark != 0 {
+		w.Watcher.Follow(coverage(c.saved.state, c.mark, c.folders))
+	}
 	return nil
 }
 
-// asCache returns the cache that saving and loading c would give.
-func (c *Capture) asCache() *statCache {
-	cache := &statCache{cacheHeader: c.saved, folders: make(map[string]cached, len(c.folders))}
+// isWhole reports whether c has every folder at hand, as a restore needs.
+func (c *Capture) isWhole() bool {
+	return !slices.ContainsFunc(c.folders, func(f *folder) bool { return f.believed })
+}
+
+// update captures again, looking only at the given folders. c must be whole, and
+// so is the result.
+func (c *Capture) update(ctx context.Context, b *repo.Batch, o CaptureOptions, folders []string, known map[string]entry) (*Capture, error) {
+	cache := &statCache{cacheHeader: c.saved, memory: make(map[string]cached, len(c.folders))}
 	cache.files = c.Files
 	for _, f := range c.folders {
-		cache.folders[f.path] = f.cached
+		cache.memory[f.path] = cached{f.record, appendLinks(nil, f.children), f.at}
 	}
-	return cache
+	o.Held = append(slices.Clone(o.Held), c.Files)
+	r := &reader{Workspace: c.workspace, batch: b, held: newHoldings(b.Repo(), cache, o), known: known}
+	next, err := c.workspace.capture(ctx, cache, Changes{Folders: folders}.suspects(), r)
+	if err != nil {
+		return nil, err
+	}
+	root := next.folders[0]
+	err = cache.walk(root, func(census) bool { return true }, func(f *folder) { f.believed = false })
+	next.folders, next.saved, next.mark, next.partial = root.flatten(nil), c.saved, c.mark, next.partial || c.partial
+	return next, err
 }

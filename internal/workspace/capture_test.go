@@ -76,7 +76,7 @@ func TestUnsureEntryIsReadThoughItsStampMatches(t *testing.T) {
 	root := c.folders[0]
 	entries := root.record.entries(nil)
 	entries[0].id, entries[0].unsure = blobID("old"), true
-	root.cached, c.unsaved = cached{record: encodeRecord("", root.summary, entries)}, true
+	root.cached = cached{record: encodeRecord(root.summary, entries)}
 	check(t, c.Save("anchor"))
 	equal(t, "content", must(Lookup(x.store, x.snap().Files, "f"))(t).ID, blobID("new"))
 }
@@ -113,31 +113,33 @@ func TestFolderThatComesBackIsStoredAgain(t *testing.T) {
 }
 
 func TestSaveWritesOnlyWhatChanged(t *testing.T) {
-	x := newFixture(t, numbered("d%d/f", 400))
+	x := newFixture(t, nil)
+	for i := range 20 {
+		x.write(numbered(fmt.Sprint("a", i, "/d%d/f"), 20))
+	}
 	settle()
 	x.snap()
-	stampOf := func(name string) stamp { return must(lstat(filepath.Join(x.CacheDir, name)))(t) }
-	base := stampOf(baseFile)
-	x.write(files{"d7/f": "edited"})
+	cache := func() stamp { return must(lstat(filepath.Join(x.CacheDir, statFile)))(t) }
+	first := cache()
+	x.write(files{"a7/d7/f": "edited"})
 	settle()
 	x.snap()
-	recent := stampOf(recentFile)
-	equal(t, "base", stampOf(baseFile), base)
-	equal(t, "recent file is small", recent.size < base.size/2, true)
+	second := cache()
+	equal(t, "the same file", second.inode, first.inode)
+	equal(t, "it grew a little", first.size < second.size && second.size < first.size*11/10, true)
 	c, _ := x.try(x.options())
 	check(t, c.Save(x.tip.String()))
-	equal(t, "recent file after no change", stampOf(recentFile), recent)
+	equal(t, "the file after no change", cache(), second)
 
-	x.write(numbered("d%d/g", 400))
-	settle()
+	check(t, os.Truncate(filepath.Join(x.CacheDir, statFile), 3*cacheSlack))
 	c = x.snap()
-	equal(t, "base rewritten", stampOf(baseFile) != base, true)
+	equal(t, "size once it is written afresh", cache().size, first.size)
 	equal(t, "files read", x.stored(x.options()), 0)
 	equal(t, "state", c.Files, x.cold())
 }
 
 func TestDamagedCacheChangesNoResult(t *testing.T) {
-	for _, name := range []string{baseFile, recentFile, trackedFile} {
+	for _, name := range []string{statFile, trackedFile} {
 		x := newFixture(t, files{"a": "1", "d/b": "2", "t.log": "3", gitignoreName: "*.log"})
 		x.git("init", "-q")
 		x.git("add", "-f", "t.log")
@@ -176,7 +178,6 @@ func TestSkippedPathsAreNamedOnce(t *testing.T) {
 	x.Limits.MaxFileSize = 5
 	want := []Skipped{{".env", ReasonSecret}, {"big", ReasonTooLarge}}
 	c := x.wantPaths("ok")
-	equalList(t, "skipped", c.Skipped, want...)
 	equalList(t, "newly skipped", c.NewlySkipped, want...)
 	equalList(t, "in the manifest", must(ReadManifest(x.store, c.Files))(t).Skipped, want...)
 
@@ -209,8 +210,8 @@ func TestTooDeepFoldersAreLeftOut(t *testing.T) {
 	defer root.Close()
 	check(t, root.MkdirAll(strings.Repeat("d/", 100), 0o755))
 	c := x.wantPaths("f")
-	equal(t, "skipped", len(c.Skipped), 1)
-	equal(t, "reason", c.Skipped[0].Reason, ReasonTooDeep)
+	equal(t, "skipped", len(x.skipped(c)), 1)
+	equal(t, "reason", x.skipped(c)[0].Reason, ReasonTooDeep)
 	equalList(t, "kept", x.sibling("copy").restore(c.Files).Kept)
 }
 
@@ -279,7 +280,8 @@ func TestStoppedCaptureKeepsItsProgress(t *testing.T) {
 	r.batch.Discard()
 
 	equal(t, "tree", x.snap().Files.Tree.String(), x.home.GitTree(x.Root))
-	equal(t, "partial cache left", x.hasCacheFile(partialFile), false)
+	_, err = lstat(filepath.Join(x.CacheDir, partialFile))
+	equal(t, "partial cache gone", isGone(err), true)
 	equalList(t, "kept packs", must(filepath.Glob(filepath.Join(x.store.Dir(), "objects", "pack", "*.keep")))(t))
 	x.home.Fsck(x.store.Dir())
 }
@@ -290,7 +292,7 @@ func TestScanOfDirtyFoldersBelievesTheRest(t *testing.T) {
 	captureDirty := func(dirty map[string]bool) Files {
 		b, cache := x.store.NewBatch(), x.loadCache()
 		r := &reader{Workspace: x.Workspace, batch: b, held: newHoldings(x.store, cache, x.options())}
-		c := must(x.capture(t.Context(), cache, dirty, r))(t)
+		c := must(x.capture(t.Context(), cache, suspects{folders: dirty}, r))(t)
 		x.publish(b, c.Files)
 		check(t, c.Save(""))
 		return c.Files

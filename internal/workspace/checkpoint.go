@@ -1,11 +1,14 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 )
 
@@ -20,14 +23,17 @@ func (w *Workspace) checkpointKey() string {
 // resume takes over from a capture that was stopped. The partial cache only says
 // what the files hash to; whether the objects survived is the batch's to say.
 func (r *reader) resume() error {
-	if r.CacheDir == "" || !r.hasCacheFile(partialFile) {
+	if r.CacheDir == "" {
+		return nil
+	}
+	data, err := os.ReadFile(filepath.Join(r.CacheDir, partialFile))
+	if isGone(err) {
 		return nil
 	}
 	r.checkpointed = true
 	r.known = map[string]entry{}
-	_, records := r.readCacheFile(partialFile)
-	for _, record := range records {
-		for _, e := range record.entries(nil) {
+	if data, ok := bytes.CutPrefix(unseal(data), []byte(cacheMagic)); ok {
+		for _, e := range record(data).entries(nil) {
 			r.known[e.name] = e
 		}
 	}
@@ -65,25 +71,22 @@ func (r *reader) withCheckpoints(ctx context.Context, jobs []job, work func() er
 // checkpoint writes the partial cache first, so that no kept pack is without the
 // file that makes the next capture adopt it.
 func (r *reader) checkpoint(jobs []job) error {
-	var done []entry
+	data := append([]byte(cacheMagic), encodeRecord(summary{}, nil)...)
+	for _, e := range r.known {
+		data = appendEntry(data, &e)
+	}
 	for i := range jobs {
 		j := &jobs[i]
 		if !j.done.Load() {
 			continue
 		}
 		if e := *j.entry; e.isStored() && !e.unsure {
-			e.name = join(j.folder.path, e.name)
-			if r.known[e.name] != e {
-				done = append(done, e)
+			if e.name = join(j.folder.path, e.name); r.known[e.name] != e {
+				data = appendEntry(data, &e)
 			}
 		}
 	}
-	earlier := make([]entry, 0, len(r.known))
-	for _, e := range r.known {
-		earlier = append(earlier, e)
-	}
-	records := []record{encodeRecord("", summary{}, earlier), encodeRecord("", summary{}, done)}
-	if err := r.writeCacheFile(partialFile, encodeCache(cacheHeader{}, records)); err != nil {
+	if err := r.writeCacheFile(partialFile, seal(data)); err != nil {
 		return err
 	}
 	r.checkpointed = true

@@ -201,6 +201,10 @@ func (x *fixture) wantAsGit() {
 	x.wantPaths(want...)
 }
 
+func (x *fixture) skipped(c *Capture) []Skipped {
+	return must(ReadManifest(x.store, c.Files))(x.t).Skipped
+}
+
 // stored returns how many files the next capture queues for reading.
 func (x *fixture) stored(o CaptureOptions) (queued int64) {
 	x.Progress = func(stage string, _, total int64) {

@@ -24,8 +24,14 @@ type folder struct {
 	edited   bool
 	pending  []int // the entries to read
 
-	count   int   // files in this folder alone
-	bytes   int64 // and their size
+	// closed is set while only its parent's link says anything of the folder: its
+	// location, tree, inherited rules and census.
+	closed   bool
+	believed bool // the scan looked neither at it nor below it
+	doubted  bool // the scan must look at it and all below it
+
+	own     census // of this folder alone
+	census  census // with all below it
 	skipped []Skipped
 
 	heldOnce  sync.Once
@@ -66,23 +72,6 @@ func findEntry(entries []entry, name string) *entry {
 		return nil
 	}
 	return &entries[low]
-}
-
-// tally counts the folder's own files, and notes what it leaves out.
-func (f *folder) tally(entries []entry) {
-	f.count, f.bytes, f.skipped = 0, 0, nil
-	if f.reason.reported() {
-		f.skipped = append(f.skipped, Skipped{strings.Clone(f.path), f.reason.String()})
-	}
-	for i := range entries {
-		switch e := &entries[i]; {
-		case e.isStored():
-			f.count++
-			f.bytes += e.size
-		case e.reason.reported():
-			f.skipped = append(f.skipped, Skipped{strings.Clone(join(f.path, e.name)), e.reason.String()})
-		}
-	}
 }
 
 // holdsUnsaved reports whether anything in or below f is not in the capture.

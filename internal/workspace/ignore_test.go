@@ -66,13 +66,13 @@ func TestTrackedFilesAreRecordedThoughIgnored(t *testing.T) {
 	x.git("add", "-f", "a.log", "out/in/t", "out.x", "test.pem", "node_modules/p/t", "cache/t")
 	settle()
 	c := x.wantPaths(gitignoreName, "a.log", "out/in/t", "out.x", "test.pem", "node_modules/p/t", "cache/t")
-	equalList(t, "skipped", c.Skipped, Skipped{"cache/CACHEDIR.TAG", ReasonCache}, Skipped{"node_modules/u", ReasonDependencies})
+	equalList(t, "skipped", x.skipped(c), Skipped{"cache/CACHEDIR.TAG", ReasonCache}, Skipped{"node_modules/u", ReasonDependencies})
 
 	x.git("rm", "-rq", "--cached", "a.log", "node_modules", "cache")
 	x.git("add", "-f", "out/in/u")
 	t.Setenv("GIT_INDEX_FILE", filepath.Join(x.home.Temp, "other-index"))
 	c = x.wantPaths(gitignoreName, "out/in/t", "out/in/u", "out.x", "test.pem")
-	equalList(t, "skipped", c.Skipped, Skipped{"cache", ReasonCache}, Skipped{"node_modules", ReasonDependencies})
+	equalList(t, "skipped", x.skipped(c), Skipped{"cache", ReasonCache}, Skipped{"node_modules", ReasonDependencies})
 }
 
 func TestWithoutAGitProgram(t *testing.T) {
@@ -114,7 +114,7 @@ func TestSessgitignoreHasTheLastWord(t *testing.T) {
 	settle()
 	for range 2 {
 		c := x.wantPaths(gitignoreName, sessgitignoreName, "data/keep", ".env", ".env.example", "a.log", "build/x/keep", "dist/f", "node_modules/m")
-		equalList(t, "skipped", c.Skipped, Skipped{".env.local", ReasonSecret})
+		equalList(t, "skipped", x.skipped(c), Skipped{".env.local", ReasonSecret})
 	}
 }
 
@@ -137,7 +137,7 @@ func TestNestedRepositoriesWorktreesAndWorkspaces(t *testing.T) {
 	x.git("worktree", "add", "-q", "wt")
 	x.git("init", "-q", "lib")
 	c := x.wantPaths("f", "lib/g")
-	equalList(t, "skipped", c.Skipped, Skipped{"inner", ReasonWorkspace}, Skipped{"wt", ReasonWorktree})
+	equalList(t, "skipped", x.skipped(c), Skipped{"inner", ReasonWorkspace}, Skipped{"wt", ReasonWorktree})
 }
 
 func TestRootThroughASymlink(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// account adds a visited folder to the totals, and stops a scan past its limits.
-func (s *scanner) account(f *folder) error {
-	s.meter.add(f.count)
-	files, folders, bytes := s.files.Add(int64(f.count)), s.folders.Add(1)-1, s.bytes.Add(f.bytes)
+// account adds to the totals, and stops a scan past its limits.
+func (s *scanner) account(c census) error {
+	s.meter.add(int(c.files))
+	files, folders, bytes := s.files.Add(c.files), s.folders.Add(c.folders)-1, s.bytes.Add(c.bytes)
 	if max(files, folders) > int64(s.limits.MaxFiles) || bytes > s.limits.MaxTotalSize {
 		return ErrTooLarge
 	}
@@ -25,11 +25,11 @@ func (s *scanner) explain(err error, root *folder) error {
 	if !errors.Is(err, ErrTooLarge) {
 		return err
 	}
-	limit, weigh := int64(s.limits.MaxFiles), func(f *folder) int64 { return int64(f.count) }
+	limit, weigh := int64(s.limits.MaxFiles), func(f *folder) int64 { return f.own.files }
 	format := func(n int64) string { return humanize.Comma(n) + " files" }
 	switch {
 	case s.bytes.Load() > s.limits.MaxTotalSize:
-		limit, weigh = s.limits.MaxTotalSize, func(f *folder) int64 { return f.bytes }
+		limit, weigh = s.limits.MaxTotalSize, func(f *folder) int64 { return f.own.bytes }
 		format = func(n int64) string { return humanize.IBytes(uint64(n)) }
 	case s.files.Load() <= limit:
 		weigh = func(*folder) int64 { return 1 }

@@ -54,17 +54,12 @@ func marksOf(names []fs.DirEntry) (m marks) {
 	return m
 }
 
-// carryOver gives a listed entry what the cache knows. A subfolder is unsure if it
-// is new to its parent: a record under its path is then left from another time.
+// carryOver gives a listed file what the cache knows.
 func carryOver(old *entry, e entry) entry {
-	known := old != nil && !old.reason.byPath() && old.mode.isFolder() == e.mode.isFolder()
-	switch {
-	case e.mode.isFolder():
-		e.unsure = !known
-	case known && e.reason == included:
-		return *old
+	if old == nil || old.reason.byPath() || old.mode.isFolder() || e.mode.isFolder() || e.reason != included {
+		return e
 	}
-	return e
+	return *old
 }
 
 // enter reads the folder's ignore files, decides whether the folder is left out

@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -90,6 +91,9 @@ func (s *site) touch(name string) {
 // nothing. It checks every path, every object it needs, and that every folder it
 // must change is writable. A target that recorded no files changes nothing.
 func (w *Workspace) Plan(ctx context.Context, r *repo.Repo, current *Capture, target Files, o PlanOptions) (*Plan, error) {
+	if !current.isWhole() {
+		return nil, errors.New("a restore needs a capture made with CaptureOptions.Full")
+	}
 	plan := &Plan{workspace: w, current: current}
 	if target.Tree.IsZero() {
 		return plan, nil

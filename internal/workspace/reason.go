@@ -63,6 +63,9 @@ const (
 // byPath reports whether r holds whatever the file's stat is.
 func (r reason) byPath() bool { return r > included && r <= skipTooDeep }
 
+// passing reports whether r may stop holding though nothing in the folder changes.
+func (r reason) passing() bool { return r == skipUnreadable || r == skipChanging || r == vanished }
+
 // reported reports whether r belongs in the manifest.
 func (r reason) reported() bool { return r > included && r < vanished }
 

@@ -48,12 +48,12 @@ type summary struct {
 	reason    reason
 }
 
-// record is a folder in the stat cache: its path, its summary and its entries by
-// name. Records are used in place, so loading them costs nothing per file.
+// record is a folder in the stat cache: its summary and its entries by name.
+// Records are used in place, so loading them costs nothing per file.
 type record []byte
 
 const (
-	stampSize   = 4*8 + 2
+	stampSize   = 4*8 + 3
 	summarySize = stampSize + 3*8 + len(repo.ID{}) + 2
 	entrySize   = stampSize + len(repo.ID{}) + 2 // before it, the name
 	nameHeader  = 2
@@ -64,32 +64,35 @@ const (
 	fenceShift  = 3
 )
 
-func encodeRecord(path string, s summary, entries []entry) record {
-	size := nameHeader + len(path) + summarySize
+func encodeRecord(s summary, entries []entry) record {
+	size := summarySize
 	for i := range entries {
 		size += nameHeader + len(entries[i].name) + entrySize
 	}
-	b := appendStamp(appendName(make([]byte, 0, size), path), s.stamp)
+	b := appendStamp(make([]byte, 0, size), s.stamp)
 	for _, digest := range [...]uint64{s.inherited, s.rules, s.tracked} {
 		b = binary.LittleEndian.AppendUint64(b, digest)
 	}
 	b = append(append(b, s.tree[:]...), byte(s.marks), byte(s.reason))
 	for i := range entries {
-		e := &entries[i]
-		flags := byte(e.fence.why) << fenceShift
-		if e.fence.firm {
-			flags |= flagFirm
-		}
-		if e.unsure {
-			flags |= flagUnsure
-		}
-		if e.escaped {
-			flags |= flagEscaped
-		}
-		b = appendStamp(appendName(b, e.name), e.stamp)
-		b = append(append(b, e.id[:]...), byte(e.reason), flags)
+		b = appendEntry(b, &entries[i])
 	}
 	return b
+}
+
+func appendEntry(b []byte, e *entry) []byte {
+	flags := byte(e.fence.why) << fenceShift
+	if e.fence.firm {
+		flags |= flagFirm
+	}
+	if e.unsure {
+		flags |= flagUnsure
+	}
+	if e.escaped {
+		flags |= flagEscaped
+	}
+	b = appendStamp(appendName(b, e.name), e.stamp)
+	return append(append(b, e.id[:]...), byte(e.reason), flags)
 }
 
 func appendName(b []byte, name string) []byte {
@@ -100,7 +103,14 @@ func appendStamp(b []byte, s stamp) []byte {
 	for _, n := range [...]uint64{uint64(s.size), uint64(s.mtime), uint64(s.ctime), s.inode} {
 		b = binary.LittleEndian.AppendUint64(b, n)
 	}
-	return binary.LittleEndian.AppendUint16(b, uint16(s.mode))
+	return appendBool(binary.LittleEndian.AppendUint16(b, uint16(s.mode)), s.linked)
+}
+
+func appendBool(b []byte, set bool) []byte {
+	if set {
+		return append(b, 1)
+	}
+	return append(b, 0)
 }
 
 // cutName returns the name at the start of b, if at least need bytes follow it.
@@ -119,26 +129,21 @@ func cutName(b []byte, need int) (name string, rest []byte, ok bool) {
 func decodeStamp(b []byte) stamp {
 	le := binary.LittleEndian
 	return stamp{
-		size:  int64(le.Uint64(b)),
-		mtime: int64(le.Uint64(b[8:])),
-		ctime: int64(le.Uint64(b[16:])),
-		inode: le.Uint64(b[24:]),
-		mode:  mode(le.Uint16(b[32:])),
+		size:   int64(le.Uint64(b)),
+		mtime:  int64(le.Uint64(b[8:])),
+		ctime:  int64(le.Uint64(b[16:])),
+		inode:  le.Uint64(b[24:]),
+		mode:   mode(le.Uint16(b[32:])),
+		linked: b[34] != 0,
 	}
-}
-
-func (r record) path() (string, bool) {
-	path, _, ok := cutName(r, summarySize)
-	return path, ok
 }
 
 // summary returns the zero summary for a nil record.
 func (r record) summary() summary {
-	_, b, ok := cutName(r, summarySize)
-	if !ok {
+	if len(r) < summarySize {
 		return summary{}
 	}
-	le, rest := binary.LittleEndian, b[stampSize:]
+	le, b, rest := binary.LittleEndian, r, r[stampSize:]
 	return summary{
 		stamp:     decodeStamp(b),
 		inherited: le.Uint64(rest),
@@ -153,12 +158,12 @@ func (r record) summary() summary {
 // entries decodes the entries into buf, whose content it replaces.
 func (r record) entries(buf []entry) []entry {
 	buf = buf[:0]
-	_, b, ok := cutName(r, summarySize)
-	if !ok {
+	if len(r) < summarySize {
 		return buf
 	}
-	for b = b[summarySize:]; ; b = b[entrySize:] {
+	for b := []byte(r[summarySize:]); ; b = b[entrySize:] {
 		var name string
+		var ok bool
 		if name, b, ok = cutName(b, entrySize); !ok {
 			return buf
 		}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -12,18 +13,17 @@ import (
 // but the ignore files, so a workspace past its limits is refused early.
 type scanner struct {
 	*Workspace
-	limits  Limits
-	cache   *statCache
-	held    bool // the store has every object that the cache names
-	tracked trackedPaths
-	exclude []string
-	// dirty, unless nil, holds every folder in which something may have changed,
-	// with all its parents. The cache is believed for the others.
-	dirty map[string]bool
+	limits   Limits
+	cache    *statCache
+	held     bool // the store has every object that the cache names
+	tracked  trackedPaths
+	exclude  []string
+	suspects suspects
 
 	root                  handle
 	start                 time.Time
 	meter                 *meter
+	newLink               atomic.Bool // a file has gained a name, or one with several is new
 	files, folders, bytes atomic.Int64
 }
 
@@ -41,7 +41,8 @@ func (s *scanner) scan(ctx context.Context) (*folder, rules, error) {
 	base.mix(fmt.Sprintf("%q %q %d", s.Root, s.exclude, s.limits.MaxFileSize))
 	s.tracked = s.trackedPaths(ctx, user, base.foldCase)
 
-	root := &folder{cached: s.cache.folders[""], inherits: &base}
+	root := &folder{cached: cached{at: s.cache.root}, inherits: &base}
+	root.doubted = s.suspects.folders == nil || !s.held
 	err = drain(root, func(f *folder, scratch *[]entry) ([]*folder, error) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -52,6 +53,10 @@ func (s *scanner) scan(ctx context.Context) (*folder, rules, error) {
 		// Git may have been stopped before it listed the tracked paths.
 		return nil, base, context.Cause(ctx)
 	}
+	if !root.doubted && (s.newLink.Load() || errors.Is(err, ErrTooLarge)) {
+		// The file's other names, or the folders to blame, may be anywhere.
+		return nil, base, errDoubt
+	}
 	return root, base, s.explain(err, root)
 }
 
@@ -61,14 +66,7 @@ func (s *scanner) unreadableRoot(err error) error {
 
 // visit brings one folder up to date, and returns the subfolders still to visit.
 func (s *scanner) visit(f *folder, scratch *[]entry) ([]*folder, error) {
-	if s.isClean(f) && s.believe(f, scratch) {
-		for _, sub := range f.flatten(nil) {
-			if err := s.account(sub); err != nil {
-				return nil, err
-			}
-		}
-		return nil, nil
-	}
+	f.cached, f.closed = s.cache.load(f.path, f.at), false
 	old := f.record.summary()
 	if err := s.examine(f, old, scratch); err != nil {
 		if f.parent == nil {
@@ -82,32 +80,26 @@ func (s *scanner) visit(f *folder, scratch *[]entry) ([]*folder, error) {
 		f.entries, f.pending, f.children = nil, nil, nil
 		f.tally(nil)
 	}
-	return f.children, s.account(f)
-}
-
-func (s *scanner) isClean(f *folder) bool {
-	return s.dirty != nil && s.held && !s.dirty[f.path] && f.record.summary().inherited == f.inherits.digest
-}
-
-// believe takes f and all below it from the cache, without looking at the disk.
-func (s *scanner) believe(f *folder, scratch *[]entry) bool {
-	f.summary = f.record.summary()
-	if f.record == nil || !s.sameTracked(f.summary) {
-		return false
-	}
-	*scratch = f.record.entries(*scratch)
-	f.tally(*scratch)
-	s.addChildren(f, *scratch, nil)
+	seen, next := f.own, make([]*folder, 0, len(f.children))
 	for _, child := range f.children {
-		if !s.believe(child, scratch) {
-			return false
+		child.doubted = f.doubted || s.suspects.trees[child.path]
+		if child.believed = s.isClean(child); child.believed {
+			seen.add(child.census)
+		} else {
+			next = append(next, child)
 		}
 	}
-	return true
+	return next, s.account(seen)
 }
 
-func (s *scanner) sameTracked(old summary) bool {
-	return old.tracked == 0 || old.tracked == s.tracked.digest()
+// isClean reports whether the cache holds for f and all below it.
+func (s *scanner) isClean(f *folder) bool {
+	return f.closed && !f.doubted && !s.suspects.folders[f.path] && !f.census.restless &&
+		f.inherited == f.inherits.digest && s.sameTracked(f.census.tracked)
+}
+
+func (s *scanner) sameTracked(digest uint64) bool {
+	return digest == 0 || digest == s.tracked.digest()
 }
 
 // examine stats the folder and its files. It lists the folder only if its names
@@ -126,7 +118,7 @@ func (s *scanner) examine(f *folder, old summary, scratch *[]entry) error {
 	entries := *scratch
 	f.summary = summary{stamp: now, marks: old.marks, tree: old.tree, inherited: f.inherits.digest}
 	var r *rules
-	if now == old.stamp && old.marks&listedEarly == 0 && s.sameTracked(old) {
+	if now == old.stamp && old.marks&listedEarly == 0 && s.sameTracked(old.tracked) {
 		r = s.enter(f)
 	}
 	relist := r == nil || f.rules != old.rules || f.reason != old.reason
@@ -140,7 +132,7 @@ func (s *scanner) examine(f *folder, old summary, scratch *[]entry) error {
 		f.entries = slices.Clone(entries)
 	}
 	f.tally(entries)
-	s.addChildren(f, entries, r)
+	f.addChildren(entries, r)
 	return err
 }
 
@@ -158,10 +150,16 @@ func (s *scanner) statFiles(f *folder, dir handle, entries []entry) (changed boo
 				return false, err
 			}
 		}
+		if now.linked && (!e.linked || e.inode != now.inode) {
+			s.newLink.Store(true)
+		}
 		switch {
 		case why != included:
 			// No stamp is kept, so a large log that grows costs no cache write.
 			left := entry{name: e.name, reason: why}
+			if now.linked {
+				left.linked, left.inode = true, now.inode
+			}
 			changed = changed || *e != left
 			*e = left
 		case now != e.stamp || e.unsure || !s.held:
@@ -188,23 +186,4 @@ func (s *scanner) reasonByStat(st stamp) reason {
 		return skipTooLarge
 	}
 	return included
-}
-
-// addChildren makes the subfolders. Those that will be visited need r.
-func (s *scanner) addChildren(f *folder, entries []entry, r *rules) {
-	f.children = nil
-	for i := range entries {
-		e := &entries[i]
-		if !e.mode.isFolder() || e.reason != included {
-			continue
-		}
-		child := &folder{path: join(f.path, e.name), name: e.name, depth: f.depth + 1, parent: f}
-		if !e.unsure {
-			child.cached = s.cache.folders[child.path]
-		}
-		if r != nil {
-			child.inherits = r.behind(e.fence)
-		}
-		f.children = append(f.children, child)
-	}
 }

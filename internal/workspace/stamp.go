@@ -56,6 +56,7 @@ type stamp struct {
 	size, mtime, ctime int64
 	inode              uint64
 	mode               mode
+	linked             bool // a file with other names, through which it may be written
 }
 
 // How far a file's time may lag the clock: the kernel's tick, or the step of a

@@ -68,7 +68,8 @@ func lstat(path string) (stamp, error) { return handle(unix.AT_FDCWD).lstat(path
 func fstat(f *os.File) (stamp, error) { return handle(f.Fd()).stat() }
 
 func stampOf(st *unix.Stat_t) stamp {
-	return stamp{size: st.Size, mtime: st.Mtim.Nano(), ctime: st.Ctim.Nano(), inode: st.Ino, mode: mode(st.Mode)}
+	m := mode(st.Mode)
+	return stamp{size: st.Size, mtime: st.Mtim.Nano(), ctime: st.Ctim.Nano(), inode: st.Ino, mode: m, linked: m.isFile() && st.Nlink > 1}
 }
 
 // writable says why the user cannot add to or remove from a folder, or nil.

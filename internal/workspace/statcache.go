@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"math/rand/v2"
 	"os"
@@ -13,105 +14,176 @@ import (
 	"github.com/sessgit/sessgit/repo"
 )
 
-// The stat cache is a base file with every folder's record, and a small file
-// with the records that changed since. A turn rewrites only the second.
+// The stat cache is one file: a header, then nodes. A node is a folder's record
+// and a [link] to each subfolder's node, and the header links to the root's. So a
+// capture reads only the folders that it looks at. A save appends the nodes that
+// changed, with those above them, and then overwrites the header.
 const (
-	baseFile    = "stat"
-	recentFile  = "stat-recent"
+	statFile    = "stat"
 	partialFile = "stat-partial"
 
-	cacheMagic = "sessgit stat 1\n"
-	// The base is rewritten when the recent records outgrow this part of it.
-	recentShare = 16
-	minRecent   = 32 << 10
+	cacheMagic = "sessgit stat 2\n"
+	headerSize = 512
+	maxAnchor  = 300
+	// The file is written afresh when it has doubled and grown by this much more,
+	// so each save pays a share that follows its own size.
+	cacheSlack = 4 << 20
 )
 
-// cacheHeader describes the state that a cache file was saved for.
+// errDoubt makes a capture that believed a part of the cache start again as a scan.
+var errDoubt = errors.New("the stat cache cannot vouch for a folder")
+
+// cacheHeader describes the state that the cache was saved for.
 type cacheHeader struct {
-	generation uint64 // ties a recent file to its base; 0 if there is no base
-	files      Files
-	anchor     string
+	state  State
+	files  Files
+	anchor string
+	root   location
+	limit  int64 // the size at which the file is written afresh
 }
 
-// cached is a record and where it is kept.
+// cached is a folder's node.
 type cached struct {
 	record record
-	inBase bool
+	links  []byte
+	at     location // zero unless the file has this record
 }
 
-// statCache is the last saved capture. It may also hold stale records of folders
-// that are gone, so a record counts only if its parent's record names it.
+// statCache is the last saved capture.
 type statCache struct {
 	cacheHeader
-	folders map[string]cached
+	file   *os.File
+	size   int64
+	memory map[string]cached // by path; if not nil, it stands in for the file
 }
 
+// loadCache gives an empty cache for a file that is missing or damaged.
 func (w *Workspace) loadCache() *statCache {
-	header, records := w.readCacheFile(baseFile)
-	c := &statCache{cacheHeader: header, folders: make(map[string]cached, len(records))}
-	c.add(records, true)
-	if header, records = w.readCacheFile(recentFile); c.generation != 0 && header.generation == c.generation {
-		c.cacheHeader = header
-		c.add(records, false)
+	c := new(statCache)
+	if w.CacheDir == "" {
+		return c
+	}
+	file, err := os.Open(filepath.Join(w.CacheDir, statFile))
+	if err != nil {
+		return c
+	}
+	c.file = file
+	header := make([]byte, headerSize)
+	if _, err := file.ReadAt(header, 0); err != nil {
+		return c
+	}
+	// The size is taken second, so it covers all that the header links to.
+	if info, err := file.Stat(); err == nil {
+		c.cacheHeader, c.size = decodeHeader(header), info.Size()
 	}
 	return c
 }
 
-func (c *statCache) add(records []record, inBase bool) {
-	for _, r := range records {
-		if path, ok := r.path(); ok {
-			c.folders[path] = cached{r, inBase}
-		}
+func (c *statCache) close() {
+	if c.file != nil {
+		_ = c.file.Close()
 	}
 }
 
-// saveCache writes the folders' records, as a new base if that pays, and returns
-// the base's generation.
-func (w *Workspace) saveCache(header cacheHeader, folders []*folder) (uint64, error) {
-	var all, recent []record
-	var allSize, recentSize int
-	for _, f := range folders {
-		all, allSize = append(all, f.record), allSize+len(f.record)
-		if !f.inBase {
-			recent, recentSize = append(recent, f.record), recentSize+len(f.record)
+// load returns a folder's node, or nothing if it is missing or damaged.
+func (c *statCache) load(path string, at location) cached {
+	if c.memory != nil {
+		return c.memory[path]
+	}
+	if at.size < lengthSize || at.offset < headerSize || at.offset > c.size-int64(at.size) {
+		return cached{}
+	}
+	node := make([]byte, at.size)
+	if _, err := c.file.ReadAt(node, at.offset); err != nil || crc32.ChecksumIEEE(node) != at.sum {
+		return cached{}
+	}
+	record, links, ok := cutSized(node)
+	if !ok {
+		return cached{}
+	}
+	return cached{record, links, at}
+}
+
+// saveCache brings the file up to date with c, and returns its header.
+func (c *Capture) saveCache(anchor string) (cacheHeader, error) {
+	old := c.workspace.loadCache()
+	defer old.close()
+	header, root := c.saved, c.folders[0]
+	header.files, header.anchor = c.Files, anchor
+	if old.state != 0 && old.state == c.saved.state {
+		nodes, _ := appendNodes(nil, old.size, root, false)
+		if header.root = root.at; header == c.saved {
+			return header, nil
+		}
+		if header.state = newState(); old.size+int64(len(nodes)) <= header.limit {
+			return header, c.workspace.extendCache(header, nodes, old.size)
 		}
 	}
-	if header.generation != 0 && recentSize <= max(minRecent, allSize/recentShare) && w.hasCacheFile(baseFile) {
-		return header.generation, w.writeCacheFile(recentFile, encodeCache(header, recent))
+	if old.state != c.saved.state {
+		old = new(statCache) // Its nodes are not those that c links to.
+	}
+	return c.rewriteCache(header, old)
+}
+
+// rewriteCache writes the file afresh. If c lacks folders and old has lost them,
+// no cache is left, and the next capture makes one.
+func (c *Capture) rewriteCache(header cacheHeader, old *statCache) (cacheHeader, error) {
+	w, root, size := c.workspace, c.folders[0], headerSize
+	err := old.walk(root, func(census) bool { return true }, func(f *folder) {
+		size += lengthSize + len(f.record) + len(f.children)*linkSize + nameHeader + len(f.name)
+	})
+	if err != nil {
+		return cacheHeader{}, disk.Remove(filepath.Join(w.CacheDir, statFile))
 	}
 	w.sweepCache()
-	header.generation = rand.Uint64() | 1
-	if err := w.writeCacheFile(baseFile, encodeCache(header, all)); err != nil {
-		return 0, err
+	data, _ := appendNodes(make([]byte, headerSize, size), 0, root, true)
+	header.state, header.root, header.limit = newState(), root.at, 2*int64(len(data))+cacheSlack
+	copy(data, header.encode())
+	return header, w.writeCacheFile(statFile, data)
+}
+
+func newState() State { return State(rand.Uint64() | 1) }
+
+// appendNodes adds to b, which will lie at offset start, the nodes in and below f
+// that the file lacks, or all. It reports whether it added f's.
+func appendNodes(b []byte, start int64, f *folder, all bool) ([]byte, bool) {
+	if f.closed {
+		return b, false
 	}
-	for _, f := range folders {
-		f.inBase = true
+	write := all || f.at == location{}
+	for _, child := range f.children {
+		var wrote bool
+		b, wrote = appendNodes(b, start, child, all)
+		write = write || wrote
 	}
-	return header.generation, nil
+	if write {
+		from := len(b)
+		b = appendLinks(appendSized(b, f.record), f.children)
+		f.at = location{start + int64(from), uint32(len(b) - from), crc32.ChecksumIEEE(b[from:])}
+	}
+	return b, write
+}
+
+// extendCache writes the header last, so a killed writer leaves the old state.
+func (w *Workspace) extendCache(header cacheHeader, nodes []byte, end int64) error {
+	file, err := disk.OpenFile(filepath.Join(w.CacheDir, statFile), os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if _, err = file.WriteAt(nodes, end); err == nil {
+		_, err = file.WriteAt(header.encode(), 0)
+	}
+	return errors.Join(err, file.Close())
 }
 
 // sweepCache removes the temporary files of killed writers.
 func (w *Workspace) sweepCache() {
 	names, _ := os.ReadDir(w.CacheDir)
 	for _, d := range names {
-		if strings.HasPrefix(d.Name(), "."+baseFile) || strings.HasPrefix(d.Name(), "."+trackedFile) {
+		if strings.HasPrefix(d.Name(), "."+statFile) || strings.HasPrefix(d.Name(), "."+trackedFile) {
 			_ = disk.Remove(filepath.Join(w.CacheDir, d.Name())) // It only wastes room.
 		}
 	}
-}
-
-func (w *Workspace) hasCacheFile(name string) bool {
-	_, err := os.Stat(filepath.Join(w.CacheDir, name))
-	return err == nil
-}
-
-// readCacheFile gives nothing for a file that is missing or damaged.
-func (w *Workspace) readCacheFile(name string) (cacheHeader, []record) {
-	if w.CacheDir == "" {
-		return cacheHeader{}, nil
-	}
-	data, _ := os.ReadFile(filepath.Join(w.CacheDir, name))
-	return decodeCache(data)
 }
 
 func (w *Workspace) writeCacheFile(name string, data []byte) error {
@@ -125,41 +197,50 @@ func (w *Workspace) writeCacheFile(name string, data []byte) error {
 }
 
 const (
-	idSize          = len(repo.ID{})
-	cacheHeaderSize = 8 + 2*idSize // before it, the anchor
-	lengthSize      = 4
+	idSize     = len(repo.ID{})
+	lengthSize = 4
 )
 
-func encodeCache(h cacheHeader, records []record) []byte {
-	size := len(cacheMagic) + nameHeader + len(h.anchor) + cacheHeaderSize + crc32.Size
-	for _, r := range records {
-		size += lengthSize + len(r)
+func (h cacheHeader) encode() []byte {
+	if len(h.anchor) > maxAnchor {
+		h.anchor = "" // No anchor only costs time.
 	}
-	b := appendName(append(make([]byte, 0, size), cacheMagic...), h.anchor)
-	b = binary.LittleEndian.AppendUint64(b, h.generation)
+	b := appendName(append(make([]byte, 0, headerSize), cacheMagic...), h.anchor)
+	b = binary.LittleEndian.AppendUint64(b, uint64(h.state))
+	b = binary.LittleEndian.AppendUint64(b, uint64(h.limit))
 	b = append(append(b, h.files.Tree[:]...), h.files.Manifest[:]...)
-	for _, r := range records {
-		b = append(binary.LittleEndian.AppendUint32(b, uint32(len(r))), r...)
-	}
-	return seal(b)
+	return seal(h.root.append(b)[:headerSize-crc32.Size])
 }
 
-func decodeCache(data []byte) (cacheHeader, []record) {
+func decodeHeader(data []byte) cacheHeader {
 	b, isCache := bytes.CutPrefix(unseal(data), []byte(cacheMagic))
-	anchor, b, ok := cutName(b, cacheHeaderSize)
+	anchor, b, ok := cutName(b, 16+2*idSize+locationSize)
 	if !isCache || !ok {
-		return cacheHeader{}, nil
+		return cacheHeader{}
 	}
-	header := cacheHeader{binary.LittleEndian.Uint64(b), Files{repo.ID(b[8:]), repo.ID(b[8+idSize:])}, anchor}
-	var records []record
-	for b = b[cacheHeaderSize:]; len(b) >= lengthSize; {
-		n := binary.LittleEndian.Uint32(b)
-		if b = b[lengthSize:]; uint64(n) > uint64(len(b)) {
-			return cacheHeader{}, nil
-		}
-		records, b = append(records, b[:n:n]), b[n:]
+	return cacheHeader{
+		state:  State(binary.LittleEndian.Uint64(b)),
+		limit:  int64(binary.LittleEndian.Uint64(b[8:])),
+		files:  Files{repo.ID(b[16:]), repo.ID(b[16+idSize:])},
+		root:   decodeLocation(b[16+2*idSize:]),
+		anchor: anchor,
 	}
-	return header, records
+}
+
+func appendSized(b, data []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(b, uint32(len(data))), data...)
+}
+
+// cutSized undoes [appendSized].
+func cutSized(b []byte) (data, rest []byte, ok bool) {
+	if len(b) < lengthSize {
+		return nil, nil, false
+	}
+	n := binary.LittleEndian.Uint32(b)
+	if b = b[lengthSize:]; uint64(n) > uint64(len(b)) {
+		return nil, nil, false
+	}
+	return b[:n:n], b[n:], true
 }
 
 // seal adds a checksum. Cache files are not synced, so a power cut can leave

@@ -31,7 +31,7 @@ func TestUnreadableAndSpecialFilesAreNamedAndSurvive(t *testing.T) {
 	check(t, syscall.Mkfifo(x.abs(gitignoreName), 0o644))
 	want := []Skipped{{gitignoreName, ReasonSpecial}, {"closed", ReasonUnreadable}, {"locked", ReasonUnreadable}, {"pipe", ReasonSpecial}}
 	c := x.wantPaths("f")
-	equalList(t, "skipped", c.Skipped, want...)
+	equalList(t, "skipped", x.skipped(c), want...)
 	equalList(t, "newly skipped", x.snap().NewlySkipped)
 
 	x.write(files{"f": "three"})

@@ -5,6 +5,9 @@
 // from the cache. The builder makes the trees above them, and a manifest for
 // what a tree cannot say: exact modes, empty folders and what was left out.
 //
+// With a [Watcher], the scan looks only at the folders that it names and those
+// above them, and no step costs in proportion to the workspace.
+//
 // A restore is planned against a capture, so it knows which bytes the store
 // holds, and never deletes or overwrites any others. Trees and manifests are
 // untrusted input.
@@ -78,6 +81,7 @@ type Workspace struct {
 	Exclude  []string
 	Limits   Limits
 	Progress Progress // may be nil
+	Watcher  Watcher  // may be nil
 }
 
 // abs turns a root-relative, slash-separated path into one for the system.
