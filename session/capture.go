@@ -10,6 +10,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/settings"
+	"github.com/sessgit/sessgit/internal/watch"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -62,14 +63,21 @@ func (tx *Tx) currentFiles(ctx context.Context) (snapshot.Files, error) {
 	if err != nil {
 		return snapshot.Files{}, err
 	}
+	if tx.wantsWatcher, err = config.Bool("watch", false); err != nil {
+		return snapshot.Files{}, err
+	}
 	tx.files = &workspace.Workspace{
 		Root: tx.place.Root, CacheDir: tx.store.dir.WorkspaceCache(tx.place.ID),
-		Exclude: project.Excluded(tx.store.Dir()), Limits: limits, Progress: tx.store.progress,
+		Exclude: project.Excluded(tx.store.Dir()), Limits: limits, Progress: tx.store.progress, Watcher: tx.watchSite(),
 	}
 	if tx.capture, err = tx.files.Capture(ctx, tx.writer.Batch(), tx.captureOptions()); err != nil {
 		return snapshot.Files{}, err
 	}
 	return snapshot.Files(tx.capture.Files), nil
+}
+
+func (tx *Tx) watchSite() watch.Site {
+	return watch.Site{Store: tx.store.dir, ID: tx.place.ID, Root: tx.place.Root}
 }
 
 // captureOptions says which objects a live ref reaches, and so need no second copy.
@@ -136,7 +144,12 @@ func (tx *Tx) noteCaptures() error {
 	for _, skipped := range tx.capture.NewlySkipped {
 		tx.store.warn("%q is not recorded: %s", skipped.Path, skipped.Reason)
 	}
-	return errors.Join(err, tx.capture.Save(anchorOf(tx.tip())))
+	err = errors.Join(err, tx.capture.Save(anchorOf(tx.tip())))
+	// A watcher starts from the saved cache.
+	if watch.Supported && tx.wantsWatcher && tx.store.startWatcher != nil && !tx.watchSite().Running() {
+		tx.store.startWatcher(tx.place.Root)
+	}
+	return err
 }
 
 // recordEdits stages what changed between turns, so that no turn is credited with it.

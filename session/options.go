@@ -9,10 +9,11 @@ import (
 type Option func(*config)
 
 type config struct {
-	logger   *slog.Logger
-	getenv   func(string) string
-	progress func(stage string, done, total int64)
-	upkeep   func()
+	logger       *slog.Logger
+	getenv       func(string) string
+	progress     func(stage string, done, total int64)
+	upkeep       func()
+	startWatcher func(root string)
 
 	background  bool
 	noFiles     bool // a creator, or none, stands in for the file capture
@@ -41,6 +42,13 @@ func WithProgress(report func(stage string, done, total int64)) Option {
 // goroutine that [Store.Close] waits for. It should have another process call
 // [repo.Repo.Consolidate].
 func WithUpkeep(start func()) Option { return func(c *config) { c.upkeep = start } }
+
+// WithWatchStarter has start called after a snapshot if the setting sessgit.watch is
+// on and the workspace at root has no watcher. It should run "sessgit watch" there,
+// and not wait for it. A store uses a running watcher with or without this option.
+func WithWatchStarter(start func(root string)) Option {
+	return func(c *config) { c.startWatcher = start }
+}
 
 // WithBackground makes [Turn.End] return once the turn's end is in the journal, with
 // a zero snapshot, and take the snapshot in the background. The session's next turn

@@ -33,6 +33,8 @@ type Tx struct {
 	capture  *workspace.Capture  // taken at most once
 	captured []snapshot.Snapshot // staged with the capture's files, not yet in the workspace's log
 	saved    *workspace.Capture  // the last one written to the stat cache
+
+	wantsWatcher bool // the settings said so when the capture was taken
 }
 
 // access says what a change needs beside the session's lock.

@@ -58,6 +58,7 @@ func commandGroups() []group {
 		{"Look after the store", []command{
 			pathCommand(),
 			gitCommand(),
+			watchCommand(),
 			verifyCommand(),
 			storesCommand(),
 			gcCommand(),

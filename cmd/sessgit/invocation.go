@@ -109,6 +109,7 @@ func (in *invocation) openStore(dir string) (*session.Store, error) {
 		session.WithEnv(os.Getenv),
 		session.WithLogger(in.logger()),
 		session.WithProgress(in.progress.Update),
+		session.WithWatchStarter(func(root string) { in.autoWatch(dir, root) }),
 		session.WithUpkeep(func() { in.startUpkeep(dir) }))...)
 	if err == nil {
 		in.opened = append(in.opened, store)

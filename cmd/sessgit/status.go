@@ -10,6 +10,7 @@ import (
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/watch"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -40,6 +41,7 @@ type statusJSON struct {
 	Skipped     []workspace.Skipped `json:"skipped"`
 	Interrupted *cutOffJSON         `json:"interrupted_restore"`
 	Hooks       hooksJSON           `json:"hooks"`
+	Watcher     watch.Status        `json:"watcher"`
 
 	tip snapshot.Snapshot
 }
@@ -85,6 +87,7 @@ func (in *invocation) status() (status statusJSON, err error) {
 	if status.Workspace, err = in.root(); err != nil {
 		return status, err
 	}
+	status.Watcher = in.watchStatus()
 	if status.Hooks = hooksOf(store, status.Workspace); id == "" {
 		return status, nil
 	}
@@ -152,6 +155,7 @@ func (in *invocation) printStatus(status statusJSON) {
 		in.printSessionStatus(status)
 	}
 	in.printHookStatus(status.Hooks)
+	in.printWatchStatus(status.Watcher)
 	for _, other := range status.Others {
 		in.field("Also here", in.sessionLine(other))
 	}

@@ -1,0 +1,50 @@
+package watch
+
+import (
+	"maps"
+	"math/rand/v2"
+
+	"github.com/sessgit/sessgit/internal/workspace"
+)
+
+// ledger holds, for each folder, when it last changed.
+type ledger struct {
+	// now starts at random, so that another watcher's marks are out of range.
+	now   workspace.Mark
+	since workspace.Mark  // what came before is forgotten
+	state workspace.State // the cache that has all that came before; 0 if none
+
+	folders, trees map[string]workspace.Mark
+}
+
+func newLedger() *ledger {
+	start := workspace.Mark(rand.Uint64()>>2 + 1)
+	return &ledger{now: start, since: start, folders: map[string]workspace.Mark{}, trees: map[string]workspace.Mark{}}
+}
+
+// touch notes a change to a folder's own names or files.
+func (l *ledger) touch(path string) { l.folders[path] = l.now }
+
+// lose notes that anything in or below a folder may have changed.
+func (l *ledger) lose(path string) { l.trees[path] = l.now }
+
+// mark returns a moment after all that is noted, and before all that will be.
+func (l *ledger) mark() workspace.Mark {
+	l.now++
+	return l.now
+}
+
+// covers reports whether the ledger has everything from a mark on.
+func (l *ledger) covers(mark workspace.Mark) bool { return l.since <= mark && mark <= l.now }
+
+// settle forgets what a state of the cache has taken in.
+func (l *ledger) settle(state workspace.State, mark workspace.Mark) {
+	l.state, l.since = state, mark
+	l.folders, l.trees = from(l.folders, mark), from(l.trees, mark)
+}
+
+// from makes a new map, since one that was once large stays slow to walk.
+func from(changes map[string]workspace.Mark, mark workspace.Mark) map[string]workspace.Mark {
+	maps.DeleteFunc(changes, func(_ string, at workspace.Mark) bool { return at < mark })
+	return maps.Collect(maps.All(changes))
+}
