@@ -53,7 +53,7 @@ func StoreFor(root string) (string, error) {
 	}
 	main := mainCheckout(root)
 	here := func(w Workspace) bool { return w.Root == root }
-	related := func(w Workspace) bool { return w.Root == main || mainCheckout(w.Root) == main }
+	related := func(w Workspace) bool { return w.belongsTo(main) }
 	if store, ok := storeWith(here); ok {
 		return store, nil
 	}

@@ -15,12 +15,16 @@ import (
 )
 
 // Workspace is a folder that records in a store. The store keeps a folder of small
-// files about it: root, current, log, restore.json and turns/.
+// files about it: root, main, current, log, restore.json and turns/.
 type Workspace struct {
 	Store layout.Store
 	ID    string
 	Root  string // where it was last seen
 }
+
+// mainFile names the main checkout of a linked git worktree. Once the worktree is
+// removed, nothing else may tie its sessions to the project.
+const mainFile = "main"
 
 func (w Workspace) path(names ...string) string {
 	return filepath.Join(append([]string{w.Store.Workspaces(), w.ID}, names...)...)
@@ -54,9 +58,7 @@ func Lookup(store layout.Store, root string) (Workspace, bool) {
 			return w, true
 		}
 		if readMarker(w.Root).workspace != w.ID {
-			w.Root = root
-			_ = writeValue(w.path("root"), root) // A store that cannot be written can still be read.
-			return w, true
+			return w.movedTo(root), true
 		}
 	}
 	for _, w := range Workspaces(store) {
@@ -65,6 +67,35 @@ func Lookup(store layout.Store, root string) (Workspace, bool) {
 		}
 	}
 	return Workspace{}, false
+}
+
+// movedTo notes a workspace's new place, also in its git worktrees. It cannot fail,
+// as a store that cannot be written can still be read.
+func (w Workspace) movedTo(root string) Workspace {
+	for _, other := range Workspaces(w.Store) {
+		if readValue(other.path(mainFile)) == w.Root {
+			_ = writeValue(other.path(mainFile), root)
+		}
+	}
+	w.Root = root
+	_ = writeValue(w.path("root"), root)
+	return w
+}
+
+// belongsTo reports whether the workspace is the checkout at main, or is or was one
+// of its git worktrees.
+func (w Workspace) belongsTo(main string) bool {
+	return w.Root == main || mainCheckout(w.Root) == main || readValue(w.path(mainFile)) == main
+}
+
+// enter adds a workspace to the store, where it counts once its root is written.
+func (w Workspace) enter() error {
+	if main := mainCheckout(w.Root); main != w.Root {
+		if err := writeValue(w.path(mainFile), main); err != nil {
+			return err
+		}
+	}
+	return writeValue(w.path("root"), w.Root)
 }
 
 // Register returns the workspace at root, entering it in the store and marking the
@@ -87,7 +118,7 @@ func Register(ctx context.Context, store layout.Store, root string) (Workspace, 
 		if known || w.ID == "" {
 			w.ID = uuid.NewString()
 		}
-		if err := writeValue(w.path("root"), root); err != nil {
+		if err := w.enter(); err != nil {
 			return Workspace{}, err
 		}
 	}
