@@ -118,7 +118,12 @@ func (i Installer) Ensure(adapters []agent.Adapter, store layout.Store, root str
 			return nil, err
 		}
 	}
+	seen := map[string]bool{}
 	return i.Add(slices.DeleteFunc(slices.Clone(adapters), func(a agent.Adapter) bool {
+		if seen[a.Name()] {
+			return true
+		}
+		seen[a.Name()] = true
 		// The files may have come from anyone, so no link in them is followed out of the folder.
 		outside := !agent.Within(root, project.RealPath(a.Hooks(i.Env, root).Path))
 		return outside || i.has(a, root) || i.has(a, Global)
