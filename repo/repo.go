@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/sessgit/sessgit/internal/disk"
@@ -88,7 +89,9 @@ func Open(dir string) (*Repo, error) {
 		return nil, err
 	case err != nil:
 		names, err := listNames(dir)
-		if err != nil {
+		if errors.Is(err, syscall.ENOTDIR) {
+			return nil, fmt.Errorf("%s is a file, not a sessgit store: name a store's folder, or a new or empty one", dir)
+		} else if err != nil {
 			return nil, err
 		}
 		// A writer that waited while the store was removed leaves just its lock.

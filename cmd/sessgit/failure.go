@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/sessgit/sessgit/internal/term"
@@ -93,6 +95,26 @@ func describeError(err error) *errorJSON {
 	return &errorJSON{Code: f.code, Message: f.Error(), Paths: orEmpty(f.paths)}
 }
 
+// withNextStep adds what to do to an error that comes straight from the system.
+func withNextStep(err error) error {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	switch {
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
+		return &failure{code: "disk_full", status: exitFailed, cause: fmt.Errorf("%w: free some space, then try again (sessgit stores lists what could go)", err)}
+	case !ok || !strings.HasSuffix(err.Error(), errno.Error()): // It has its next step.
+		return err
+	case errors.Is(errno, fs.ErrPermission):
+		return fmt.Errorf("%w: check the owner and permissions along that path, then try again", err)
+	case errno == syscall.EROFS:
+		return fmt.Errorf("%w: mount it for writing, or use another place", err)
+	case errno == syscall.ENOTDIR:
+		return fmt.Errorf("%w: move away the file that stands in a folder's place, or use another path", err)
+	case errno == syscall.EISDIR:
+		return fmt.Errorf("%w: move away the folder that stands in a file's place, or use another path", err)
+	}
+	return err
+}
+
 // report prints an error as one line, and as the JSON document if that is still to come.
 func (o *output) report(err error) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
@@ -101,9 +123,7 @@ func (o *output) report(err error) int {
 	if err == nil || errors.Is(err, term.ErrPagerQuit) {
 		return 0
 	}
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		err = &failure{code: "disk_full", status: exitFailed, cause: fmt.Errorf("%w: free some space, then try again (sessgit stores lists what could go)", err)}
-	}
+	err = withNextStep(err)
 	if o.json && !o.printed {
 		_ = o.printJSON(struct { // The line below is all that is left if this fails.
 			Error *errorJSON `json:"error"`
