@@ -158,5 +158,19 @@ func (l *commandLine) checkArguments() error {
 	case c.maxArgs != anyNumber && len(l.args) > c.maxArgs:
 		return badUsage(l.name(), "unexpected argument %q", l.args[c.maxArgs])
 	}
+	return l.checkFilled()
+}
+
+// checkFilled refuses what an unset shell variable leaves behind. Taken for absent,
+// it would have the command act on another session, folder or remote.
+func (l *commandLine) checkFilled() error {
+	if slices.Contains(l.args, "") {
+		return badUsage(l.name(), "an argument is empty")
+	}
+	for _, flag := range []string{"-C", "--session", "--store"} {
+		if slices.Contains(l.flags, "--"+strings.TrimLeft(flag, "-")+"=") {
+			return badUsage(l.name(), "%s is empty", flag)
+		}
+	}
 	return nil
 }

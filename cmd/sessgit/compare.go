@@ -73,9 +73,6 @@ func runCompare(in *invocation) error {
 // resolveRelated resolves REVs that must all be in one store.
 func (in *invocation) resolveRelated(names []string) (snapshots *snapshot.Store, revs []snapshot.Rev, err error) {
 	for _, name := range names {
-		if name == "" {
-			return nil, nil, in.usageError("a REV is empty")
-		}
 		in.catchUp(name, recorder.Reading)
 		holder, rev, err := in.resolve(name)
 		if err != nil {

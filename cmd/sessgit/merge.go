@@ -45,9 +45,6 @@ type merging struct {
 var errConflicts = errors.New("conflicts")
 
 func (in *invocation) startMerging() (m *merging, err error) {
-	if in.arg(0) == "" {
-		return nil, in.usageError("the REV is empty")
-	}
 	m = &merging{in: in}
 	if m.session, err = in.sessionToChange(); err != nil {
 		return nil, err
