@@ -89,6 +89,9 @@ func (in *invocation) dispatch(args []string) error {
 			if err := in.takeFlags(flags); err != nil {
 				return err
 			}
+			if err := in.takeStoreName(); err != nil {
+				return err
+			}
 			return line.command.run(in)
 		},
 	}

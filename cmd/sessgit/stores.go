@@ -2,12 +2,15 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/gc"
+	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
 )
 
@@ -15,9 +18,12 @@ func storesCommand() command {
 	return command{
 		name:    "stores",
 		summary: "List every store with its size and workspaces",
-		details: `A store is an orphan when none of its workspaces is where it was last seen. A
-workspace that has moved is found again by any sessgit command run in it.`,
-		example: "sessgit stores",
+		details: `The last used comes first. A store is an orphan when none of its workspaces is
+where it was last seen. A workspace that has moved is found again by any sessgit
+command run in it. --store takes a name from this list, so an orphan's sessions
+can be listed, and resumed with --to.`,
+		example: "sessgit stores\nsessgit --store shop-5d41402abc4b list",
+		flags:   []cli.Flag{limitFlag(), sinceFlag()},
 		run:     listStores,
 		subcommands: []command{{
 			name:    "drop",
@@ -34,17 +40,42 @@ no free disk space is needed.`,
 	}
 }
 
+// takeStoreName lets --store be a name that sessgit stores prints, unless that is
+// also a path from here.
+func (in *invocation) takeStoreName() error {
+	name := in.flags.String("store")
+	if _, err := os.Lstat(name); name == "" || err == nil {
+		return nil
+	}
+	for _, dir := range project.Stores() {
+		if filepath.Base(dir) == name {
+			return in.flags.Set("store", dir)
+		}
+	}
+	return nil
+}
+
 func sizeText(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
 
 func listStores(in *invocation) error {
-	stores, err := gc.Stores()
+	window, err := in.window()
+	if err != nil {
+		return err
+	}
+	all, err := gc.Stores()
+	stores := []gc.Store{}
+	for _, s := range all {
+		if !window.full(len(stores)) && !s.UpdatedAt.Before(window.since) {
+			stores = append(stores, s)
+		}
+	}
 	switch {
 	case err != nil:
 		return err
 	case in.json:
 		return in.printJSON(stores)
 	case len(stores) == 0:
-		in.notef("There are no stores yet.")
+		in.notef("No stores to list.")
 		return nil
 	}
 	in.printStores(stores)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/layout"
@@ -29,6 +30,8 @@ type Store struct {
 	Size       int64       `json:"size"` // in bytes
 	Sessions   int         `json:"sessions"`
 	Workspaces []Workspace `json:"workspaces"`
+	// UpdatedAt is when any of its sessions last changed.
+	UpdatedAt time.Time `json:"updated_at,omitzero"`
 	// Orphan means that none of its workspaces is where it was last seen.
 	Orphan bool `json:"orphan"`
 	// Problem says why the store cannot be read.
@@ -42,13 +45,14 @@ type Workspace struct {
 }
 
 // Stores describes every store in the data folder, and what is left of any whose
-// removal was cut off. It writes nothing.
+// removal was cut off, last used first. It writes nothing.
 func Stores() ([]Store, error) {
 	dirs, err := storeDirs()
 	stores := make([]Store, len(dirs))
 	for i, dir := range dirs {
 		stores[i] = describe(dir)
 	}
+	slices.SortStableFunc(stores, func(a, b Store) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
 	return stores, err
 }
 
@@ -101,12 +105,22 @@ func describe(dir string) Store {
 		defer store.Close()
 		var ids []string
 		ids, err = store.Sessions()
-		s.Sessions = len(ids)
+		s.Sessions, s.UpdatedAt = len(ids), lastUpdate(store, ids)
 	}
 	if err != nil {
 		s.Problem = err.Error()
 	}
 	return s
+}
+
+// lastUpdate leaves out the sessions that cannot be read: verify names those.
+func lastUpdate(store *snapshot.Store, ids []string) (last time.Time) {
+	for _, id := range ids {
+		if b, err := store.Load(id); err == nil && b.State.UpdatedAt.After(last) {
+			last = b.State.UpdatedAt
+		}
+	}
+	return last
 }
 
 // CheckIdle returns [session.ErrTurnInFlight] if a turn is running in the store.
