@@ -119,7 +119,7 @@ func (in *invocation) resolve(rev string) (*snapshot.Store, snapshot.Rev, error)
 	// "restore a" must not go by a session whose random id begins with the file's name.
 	byChance := err == nil && found.Whole && rev != found.Session && len(rev) < minForeignPrefix
 	if _, statErr := os.Lstat(rev); statErr == nil && (byChance || errors.Is(err, session.ErrNotFound)) {
-		err = problem.New(session.ErrNotFound, "%q is a path, not a REV: name a turn such as @1 first, as %s --help shows", rev, in.name)
+		err = problem.New(session.ErrNotFound, "%q is a path, not a REV: name a turn such as @1, and see %s --help for where a path goes", rev, in.name)
 	}
 	return snapshots, found, err
 }

@@ -126,7 +126,7 @@ func (in *invocation) warnAbout(s *session.Session, r session.Restored) {
 		spared = append(spared, fmt.Sprintf("%s (%s)", path.Path, path.Reason))
 	}
 	if len(spared) > 0 {
-		in.notef("Left alone, as no snapshot has them: %s", named(spared))
+		in.notef("Left alone, as the snapshot does not cover them: %s", named(spared))
 	}
 	switch {
 	case r.Files:
