@@ -14,7 +14,7 @@ import (
 
 const (
 	// compressionLevel favours speed; git gc compresses again.
-	compressionLevel = 2
+	compressionLevel = 1
 	// smallObject is the size up to which an object is handled in memory.
 	smallObject = 1 << 20
 	// smallTree is the size up to which a tree, being mostly ids, does not shrink.

@@ -15,6 +15,7 @@ import (
 )
 
 func main() {
+	tuneHeap()
 	status := execute(os.Args[1:])
 	disk.Finish()
 	os.Exit(status)
