@@ -119,6 +119,9 @@ func (f *field) raceByScan() error {
 }
 
 func (f *field) raceWithWatcher(factor float64) error {
+	if !hasWatcher {
+		return nil
+	}
 	stop, err := f.watch()
 	if err != nil {
 		return err
