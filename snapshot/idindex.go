@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"hash/crc32"
@@ -63,16 +62,12 @@ func (h indexHeader) sealed() indexHeader {
 	return h
 }
 
-// scansBeforeMap is how many lookups are cheaper as scans than building a map is.
-const scansBeforeMap = 64
-
 // idIndex answers "is this id taken" for the stored entries of a session.
 type idIndex struct {
-	path    string
-	loaded  bool
-	keys    []byte
-	lookups int
-	set     map[key]bool
+	path   string
+	loaded bool
+	keys   []byte
+	search *keySearch // of keys, once asked
 }
 
 // load reads the index and brings it up to the stored state.
@@ -121,16 +116,10 @@ func (x *idIndex) read(entries iter.Seq2[journal.Entry, error], turn int) error 
 }
 
 func (x *idIndex) has(k key) bool {
-	if x.lookups++; x.lookups > scansBeforeMap && x.set == nil {
-		x.set = make(map[key]bool, len(x.keys)/len(k))
-		for rest := x.keys; len(rest) >= len(k); rest = rest[len(k):] {
-			x.set[key(rest)] = true
-		}
+	if x.search == nil {
+		x.search = newKeySearch(x.keys)
 	}
-	if x.set != nil {
-		return x.set[k]
-	}
-	return bytes.Contains(x.keys, k[:])
+	return x.search.has(k)
 }
 
 // extend adds the keys of the entries that took the journal from before to after.
@@ -138,7 +127,7 @@ func (x *idIndex) has(k key) bool {
 func (x *idIndex) extend(keys []key, before, after State) {
 	added := appendKeys(nil, keys)
 	if x.loaded {
-		x.keys, x.set, x.lookups = append(x.keys, added...), nil, 0
+		x.keys, x.search = append(x.keys, added...), nil
 	}
 	f, err := disk.OpenFile(x.path, os.O_RDWR, 0)
 	if err != nil {
