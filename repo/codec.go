@@ -30,6 +30,8 @@ type inflater struct {
 	file growingReader
 	zlib io.ReadCloser
 	pool *sync.Pool
+	// whole is room for a small blob, so that a checkout makes no garbage of each.
+	whole []byte
 }
 
 func (c *codecs) inflater(file io.ReaderAt, offset int64) *inflater {
@@ -37,7 +39,7 @@ func (c *codecs) inflater(file io.ReaderAt, offset int64) *inflater {
 	if !ok {
 		z = &inflater{raw: bufio.NewReaderSize(nil, 32<<10), pool: &c.inflaters}
 	}
-	z.file = growingReader{file: file, offset: offset, step: 1 << 10}
+	z.file = growingReader{file: file, offset: offset, step: 4 << 10}
 	z.raw.Reset(&z.file)
 	return z
 }
@@ -82,8 +84,14 @@ var errWrongSize = errors.New("content is not of the stated size")
 
 // readSized reads all of r, which must be size bytes. Memory follows the bytes
 // that arrive, as the size may be a lie.
-func readSized(r io.Reader, size int64) ([]byte, error) {
-	data := make([]byte, 0, min(size, smallObject)+1)
+func readSized(r io.Reader, size int64) ([]byte, error) { return readSizedInto(nil, r, size) }
+
+// readSizedInto is readSized, in the room of buffer if that is enough.
+func readSizedInto(buffer []byte, r io.Reader, size int64) ([]byte, error) {
+	data := buffer[:0]
+	if room := int(min(size, smallObject)) + 1; cap(data) < room {
+		data = make([]byte, 0, room)
+	}
 	for {
 		n, err := r.Read(data[len(data):cap(data)])
 		data = data[:len(data)+n]

@@ -50,11 +50,11 @@ func (o *object) expect(t Type) error {
 	return nil
 }
 
-func (o *object) readVerified(id ID) ([]byte, error) {
+func (o *object) readVerified(buffer []byte, id ID) ([]byte, error) {
 	if o.size > maxWholeBlob || o.size > maxWholeOther && o.kind != BlobObject {
 		return nil, fmt.Errorf("%d bytes are too many to read at once", o.size)
 	}
-	data, err := readSized(o, o.size)
+	data, err := readSizedInto(buffer, o, o.size)
 	if err == nil && Hash(o.kind, data) != id {
 		return nil, errWrongHash
 	}
@@ -98,6 +98,32 @@ func (s blobStream) Read(p []byte) (int, error) {
 		err = unreadable(s.id, err)
 	}
 	return n, err
+}
+
+// loadedBlob is a verified blob in memory that its object lends until Close.
+type loadedBlob struct {
+	bytes.Reader
+	object *object
+}
+
+func (b *loadedBlob) Close() error {
+	b.Reset(nil)
+	return b.object.Close()
+}
+
+// load reads a small blob whole. It closes the object if it fails.
+func (o *object) load(id ID) (io.ReadCloser, error) {
+	buffer := new([]byte)
+	if o.inflater != nil {
+		buffer = &o.inflater.whole
+	}
+	data, err := o.readVerified(*buffer, id)
+	if err != nil {
+		_ = o.Close()
+		return nil, err
+	}
+	*buffer = data
+	return &loadedBlob{*bytes.NewReader(data), o}, nil
 }
 
 // Has reports whether the store holds id, without reading it. Unless a ref
@@ -145,7 +171,7 @@ func (r *Repo) Blob(id ID) ([]byte, error) { return r.read(id, BlobObject) }
 func (r *Repo) read(id ID, t Type) (data []byte, err error) {
 	err = r.withObject(id, func(o *object) (err error) {
 		if err = o.expect(t); err == nil {
-			data, err = o.readVerified(id)
+			data, err = o.readVerified(nil, id)
 		}
 		return err
 	})
@@ -168,12 +194,8 @@ func (r *Repo) openBlob(c storedCopy) (io.ReadCloser, int64, error) {
 		return nil, 0, err
 	}
 	if err = o.expect(BlobObject); err == nil && o.size <= smallObject {
-		defer o.Close()
-		data, err := o.readVerified(c.id)
-		if err != nil {
-			return nil, 0, err
-		}
-		return io.NopCloser(bytes.NewReader(data)), o.size, nil
+		blob, err := o.load(c.id)
+		return blob, o.size, err
 	}
 	// A stream cannot change copies halfway, so where there is a choice it reads twice.
 	if err == nil && r.hasOther(c) {

@@ -206,7 +206,7 @@ func (r *Repo) copyInto(b *Batch, c storedCopy) error {
 		_, err = b.Stream(o, o.size)
 		return err
 	}
-	data, err := o.readVerified(c.id)
+	data, err := o.readVerified(nil, c.id)
 	if err != nil {
 		return err
 	}

@@ -252,6 +252,9 @@ func (at *place) write(w wanted, old *entry) {
 }
 
 func (p *planner) updateFolder(ctx context.Context, at *place, w wanted, child *folder) error {
+	if p.settled(child, w) {
+		return nil
+	}
 	sub := p.below(at, w.name, child.stamp)
 	sub.have, sub.tree = child, w.id
 	if sub.whole && w.mode != child.mode {
@@ -259,6 +262,18 @@ func (p *planner) updateFolder(ctx context.Context, at *place, w wanted, child *
 		p.change(sub.path, Update, true)
 	}
 	return p.walk(ctx, sub)
+}
+
+// settled reports whether a walk of the folder would find nothing to do or to tell.
+// The tree vouches for its files, and the manifest for modes and empty folders.
+func (p *planner) settled(f *folder, w wanted) bool {
+	return f.tree == w.id && p.current.Files.Manifest == p.target.manifestID && len(p.selection.found) == 0 && f.isPlain()
+}
+
+// isPlain reports whether nothing in or below f is left out with a reason, or left
+// over from a restore.
+func (f *folder) isPlain() bool {
+	return len(f.skipped) == 0 && f.marks&hasLeftovers == 0 && !slices.ContainsFunc(f.children, func(c *folder) bool { return !c.isPlain() })
 }
 
 // create plans for a name that is free, or will be.

@@ -25,13 +25,14 @@ type wanted struct {
 
 // target reads the state to restore, and takes nothing in it on trust.
 type target struct {
-	repo     *repo.Repo
-	manifest *Manifest
-	folders  map[string][]string // by parent: the folders on the way to an empty one
-	skipped  map[string]string   // reasons by path
-	masked   map[string]bool
-	root     repo.ID
-	limit    int // on files, and on folders
+	repo       *repo.Repo
+	manifest   *Manifest
+	manifestID repo.ID
+	folders    map[string][]string // by parent: the folders on the way to an empty one
+	skipped    map[string]string   // reasons by path
+	masked     map[string]bool
+	root       repo.ID
+	limit      int // on files, and on folders
 
 	files, dirs int // listed so far
 	read        int // entries of stored trees among them
@@ -42,7 +43,7 @@ func newTarget(r *repo.Repo, f Files, limit int) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &target{repo: r, manifest: m, root: f.Tree, limit: limit}
+	t := &target{repo: r, manifest: m, manifestID: f.Manifest, root: f.Tree, limit: limit}
 	t.folders, t.skipped, t.masked = map[string][]string{}, map[string]string{}, map[string]bool{}
 	seen := map[string]bool{}
 	for _, path := range m.emptyFolders {
