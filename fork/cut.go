@@ -16,9 +16,9 @@ type Cut struct {
 	entries  []journal.Entry   // from that snapshot to the point
 }
 
-// EarlierFiles reports whether the cut lies inside a turn, past its snapshot. The
+// earlierFiles reports whether the cut lies inside a turn, past its snapshot. The
 // fork's files are then older than its conversation.
-func (c Cut) EarlierFiles() bool {
+func (c Cut) earlierFiles() bool {
 	return !c.Snapshot.Files.IsZero() && slices.ContainsFunc(c.entries, func(e journal.Entry) bool {
 		return e.Type == journal.TypeMessage || e.Type == journal.TypeTurnStart
 	})

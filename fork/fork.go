@@ -94,17 +94,19 @@ func replay(w *snapshot.Writer, cut Cut, o Options) error {
 	if _, err := w.Add(cut.entries...); err != nil {
 		return err
 	}
+	// While the turn still runs, its entries can be folded before the usage moves.
+	if err := w.Inherit(); err != nil {
+		return err
+	}
 	if _, err := w.Add(w.Branch().State.Closing(journal.Interrupted, "the session was forked here")...); err != nil {
 		return err
 	}
 	meta := journal.Meta{
 		Title: new(titleOf(cut, o)), Cwd: new(cmp.Or(o.Cwd, cut.Source.Cwd)),
-		Stopped: new(false), ProtocolState: new(""), CacheID: new(""),
+		Stopped: new(false), ProtocolState: new(""), CacheID: new(""), Usage: new(journal.Usage),
 	}
-	if _, err := w.Add(journal.Entry{Type: journal.TypeMeta, Meta: &meta}); err != nil {
-		return err
-	}
-	return w.Inherit()
+	_, err := w.Add(journal.Entry{Type: journal.TypeMeta, Meta: &meta})
+	return err
 }
 
 func titleOf(cut Cut, o Options) string {
@@ -118,9 +120,8 @@ func titleOf(cut Cut, o Options) string {
 }
 
 func describe(cut Cut) string {
-	text := fmt.Sprintf("Fork of %s at turn %d", snapshot.ShortID(cut.Source.ID), cut.Snapshot.Turn())
-	if cut.EarlierFiles() {
+	if cut.earlierFiles() {
 		return fmt.Sprintf("Fork of %s, with the files of the last snapshot before the cut", snapshot.ShortID(cut.Source.ID))
 	}
-	return text
+	return fmt.Sprintf("Fork of %s at turn %d", snapshot.ShortID(cut.Source.ID), cut.Snapshot.Turn())
 }

@@ -50,7 +50,11 @@ func (s *Store) create(ctx context.Context, o Options, fill func(*Tx) error) (*S
 	}
 	session.runHooks(SessionStart)
 	if baselineLater {
-		if err := session.quietSnapshot(ctx, snapshot.Start); err != nil {
+		err := session.write(ctx, access{files: true, quiet: true}, func(tx *Tx) error {
+			_, err := tx.Snapshot(ctx, snapshot.Facts{Kind: snapshot.Start})
+			return err
+		})
+		if err != nil {
 			return nil, errors.Join(err, s.Delete(context.WithoutCancel(ctx), session.id, DeleteOptions{}))
 		}
 	}

@@ -29,20 +29,29 @@ func (s *Session) End(ctx context.Context) error {
 		return err
 	}
 	if !already {
-		s.store.awaitPublisher()
-		if err := s.quietSnapshot(ctx, snapshot.End); err != nil {
+		if err := s.conclude(ctx); err != nil {
 			return err
 		}
-		s.runHooks(SessionEnd)
-		s.evaluate()
 	}
 	return s.chargeParent(ctx)
 }
 
-// quietSnapshot takes the snapshot of a start or end that has been announced already.
-func (s *Session) quietSnapshot(ctx context.Context, kind snapshot.Kind) error {
-	return s.write(ctx, access{files: true, quiet: true}, func(tx *Tx) error {
-		_, err := tx.Snapshot(ctx, snapshot.Facts{Kind: kind})
+// conclude takes the end snapshot and tells the plug-ins, unless another End or a
+// Resume has come between.
+func (s *Session) conclude(ctx context.Context) error {
+	s.store.awaitPublisher()
+	var overtaken bool
+	err := s.write(ctx, access{files: true, quiet: true}, func(tx *Tx) error {
+		tip, state := tx.tip(), tx.state()
+		if overtaken = !state.Stopped || tip.Kind == snapshot.End && tip.Session.Sequence == state.Sequence; overtaken {
+			return nil
+		}
+		_, err := tx.Snapshot(ctx, snapshot.Facts{Kind: snapshot.End})
 		return err
 	})
+	if err == nil && !overtaken {
+		s.runHooks(SessionEnd)
+		s.evaluate()
+	}
+	return err
 }

@@ -37,7 +37,7 @@ func (s *Session) Fork(ctx context.Context, o ForkOptions) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &restoreJob{op: "resume", fresh: true}
+	job := &restoreJob{kind: forking}
 	if o.Workspace != "" {
 		if job.root, err = s.store.checkDestination(ctx, o.Workspace); err != nil {
 			return nil, err

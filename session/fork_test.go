@@ -108,3 +108,24 @@ func TestAForkInANewFolderStartsWithOneCommit(t *testing.T) {
 	f.turn(forked, "two")
 	f.same(f.kinds(forked), "start", "delta", "fork", "delta")
 }
+
+func TestAForkAtAnotherSessionsSnapshotIsRefused(t *testing.T) {
+	f := setup(t)
+	s, foreign := f.chat(), f.turn(f.chat(), "private")
+	f.turn(s, "one")
+	_, err := s.Fork(f.ctx, session.ForkOptions{At: foreign})
+	f.fails(err, session.ErrInvalid, "not part of session")
+	_, _, err = s.ResumeAs(f.ctx, "new", session.ResumeOptions{At: foreign})
+	f.fails(err, session.ErrInvalid, "not part of session")
+	equal(f, len(f.ids(session.ListOptions{})), 2)
+}
+
+func TestAForkInsideATurnInheritsUpdatedUsageOnce(t *testing.T) {
+	f := setup(t)
+	s, usage := f.chat(), journal.Usage{Input: 7, Cost: 2}
+	f.begin(s, "one")
+	f.ok(s.Update(f.ctx, session.Update{Usage: &usage}))
+	info := f.info(f.fork(s, session.ForkOptions{Whole: true}))
+	equal(f, info.Inherited, usage)
+	equal(f, info.Usage, journal.Usage{})
+}

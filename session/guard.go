@@ -26,7 +26,7 @@ func (tx *Tx) checkQuiet(job *restoreJob) error {
 		return nil
 	}
 	var live []snapshot.State
-	if tx.heldElsewhere() || tx.state().Turn.Running() && job.op != "resume" {
+	if tx.heldElsewhere() || tx.state().Turn.Running() && !job.resumes() {
 		live = append(live, tx.state())
 	}
 	if !job.ChatOnly {
@@ -37,6 +37,24 @@ func (tx *Tx) checkQuiet(job *restoreJob) error {
 	}
 	return problem.New(ErrTurnInFlight, "turn %d of session %s is still running here: wait for it, or add --force to save its work and go on",
 		live[0].Turn.Number, snapshot.ShortID(live[0].ID))
+}
+
+// checkNoTurnSince refuses to go on from a point chosen at seen, before the locks
+// were taken, if a turn has completed since.
+func (tx *Tx) checkNoTurnSince(seen snapshot.Snapshot) error {
+	tip, err := tx.snapshots.Tip(tx.state().ID)
+	if err != nil {
+		return err
+	}
+	for snap, err := range tx.snapshots.History(tip) {
+		if err != nil || snap.Number <= seen.Number {
+			return err
+		}
+		if snap.Complete {
+			return problem.New(ErrTurnInFlight, "turn %d of session %s completed just now: resume again to go on from it", snap.Turn(), snapshot.ShortID(tip.Session.ID))
+		}
+	}
+	return nil
 }
 
 // checkTarget refuses a snapshot that was pruned, or whose conversation is not this session's.
@@ -59,7 +77,7 @@ func (tx *Tx) checkTarget(job *restoreJob) error {
 // checkOthersWork refuses a plan that would undo what another session was the last to record here.
 func (tx *Tx) checkOthersWork(job *restoreJob, plan *workspace.Plan) error {
 	since := job.target.At
-	if job.merged {
+	if job.kind == merging {
 		return nil // A merge keeps what it does not mean to change.
 	} else if job.target.Kind == snapshot.Fork {
 		since = time.Time{} // Its files are older than it is.

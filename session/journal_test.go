@@ -239,3 +239,13 @@ func TestSave(t *testing.T) {
 	}
 	equal(f, len(f.entries(s)), 4)
 }
+
+func TestSavingTextThatIsNotUTF8TwiceChangesNothing(t *testing.T) {
+	f := setup(t)
+	s := f.chat()
+	messages := []journal.Message{{Role: journal.User, Text: "caf\xe9\xe9"}}
+	for range 2 {
+		f.ok(f.store.Save(f.ctx, session.State{ID: s.ID(), Messages: messages, Context: messages}))
+	}
+	equal(f, len(f.entries(s)), 1)
+}

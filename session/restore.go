@@ -61,22 +61,37 @@ type Restored struct {
 	Files, Chat bool
 }
 
+// jobKind is the operation that a restoreJob serves.
+type jobKind int
+
+const (
+	restoring jobKind = iota
+	resuming
+	forking // a fork's first checkout: a resume that runs no restore hook
+	undoing
+	merging // target.Files was made for the job, and no ref reaches it
+)
+
 // restoreJob is one run of the planner that restore, resume, undo and apply share.
 type restoreJob struct {
 	RestoreOptions
-	op     string
-	target snapshot.Snapshot
-	root   string // the folder to move the session to, if any
+	kind    jobKind
+	mergeOp string // the caller's name for a merge
+	target  snapshot.Snapshot
+	root    string // the folder to move the session to, if any
 	// prepare runs once the branch is settled, and may complete the job.
 	prepare func(*Tx, *restoreJob) error
 	// approve may refuse the plan, unless the job is forced.
 	approve func(*Tx, *workspace.Plan) error
-	// merged means that target.Files was made for this job, and no ref reaches it.
-	merged bool
 	// source is a session whose work the job may undo like the session's own.
 	source string
-	// fresh means that this is a fork's first checkout, which restores nothing.
-	fresh bool
+}
+
+func (job *restoreJob) resumes() bool { return job.kind == resuming || job.kind == forking }
+
+// op names the job in history.
+func (job *restoreJob) op() string {
+	return [...]string{restoring: "restore", resuming: "resume", forking: "resume", undoing: "undo", merging: job.mergeOp}[job.kind]
 }
 
 // Restore goes back to a snapshot, files and conversation together. The present
@@ -86,7 +101,7 @@ func (s *Session) Restore(ctx context.Context, target snapshot.Snapshot, o Resto
 	if target.Commit.IsZero() {
 		return Restored{}, problem.New(ErrInvalid, "no snapshot to restore: get one from Resolve")
 	}
-	return s.restore(ctx, &restoreJob{RestoreOptions: o, op: "restore", target: target})
+	return s.restore(ctx, &restoreJob{RestoreOptions: o, kind: restoring, target: target})
 }
 
 // Apply changes the workspace to files that merge works out from the current ones,
@@ -106,7 +121,7 @@ func (s *Session) Apply(ctx context.Context, op string, from snapshot.Snapshot, 
 		}
 		return err
 	}
-	return s.restore(ctx, &restoreJob{RestoreOptions: o, op: op, target: from, prepare: prepare, merged: true})
+	return s.restore(ctx, &restoreJob{RestoreOptions: o, kind: merging, mergeOp: op, target: from, prepare: prepare})
 }
 
 func (s *Session) errNoWorkspace() error {
@@ -137,7 +152,7 @@ func (s *Session) restore(ctx context.Context, job *restoreJob) (result Restored
 	case err != nil:
 		return Restored{}, err
 	}
-	if job.op == "resume" && !job.fresh || job.op == "restore" {
+	if job.kind == resuming || job.kind == restoring {
 		s.runHooks(SessionRestore)
 	}
 	return result, result.keptError()
@@ -226,7 +241,7 @@ func (tx *Tx) carryOut(ctx context.Context, job *restoreJob, plan *workspace.Pla
 	if err := tx.moveIn(job); err != nil {
 		return err
 	}
-	restored := snapshot.Restored{Op: job.op, From: job.target.Origin()}
+	restored := snapshot.Restored{Op: job.op(), From: job.target.Origin()}
 	if len(r.Changes) > 0 {
 		if err := tx.writeFiles(ctx, job, plan, restored); err != nil {
 			return err
@@ -265,7 +280,7 @@ func (tx *Tx) saveBefore(ctx context.Context, files bool) error {
 
 // moveIn makes the session current in the folder, and lets a resumed one take turns again.
 func (tx *Tx) moveIn(job *restoreJob) error {
-	if job.op == "resume" && tx.state().Stopped {
+	if job.resumes() && tx.state().Stopped {
 		if err := tx.addMeta(journal.Meta{Stopped: new(false)}); err != nil {
 			return err
 		}
@@ -284,7 +299,7 @@ func (tx *Tx) writeFiles(ctx context.Context, job *restoreJob, plan *workspace.P
 		return err
 	}
 	options := tx.captureOptions(job.target.Files)
-	if job.merged {
+	if job.kind == merging {
 		options = tx.captureOptions()
 	}
 	b := tx.writer.Batch()
@@ -323,12 +338,12 @@ func (job *restoreJob) describe() string {
 		what = fmt.Sprintf("turn %d", job.target.Turn())
 	}
 	switch {
-	case job.op == "undo":
+	case job.kind == undoing:
 		return "Undo, back to " + what
-	case job.op == "resume":
+	case job.resumes():
 		return "Resume at " + what
-	case job.merged:
-		return fmt.Sprintf("%s: %s of session %s", job.op, what, snapshot.ShortID(job.target.Session.ID))
+	case job.kind == merging:
+		return fmt.Sprintf("%s: %s of session %s", job.op(), what, snapshot.ShortID(job.target.Session.ID))
 	case len(job.Paths) > 0:
 		return "Restore " + namePaths(job.Paths) + " from " + what
 	case job.FilesOnly:
@@ -341,7 +356,7 @@ func (job *restoreJob) describe() string {
 
 // command is the command line that finishes the job after it was cut off.
 func (job *restoreJob) command(session, root string) string {
-	if job.merged || job.op == "undo" {
+	if job.kind == merging || job.kind == undoing {
 		return term.Quote("sessgit", "undo", "-s", session)
 	}
 	argv := []string{"sessgit", "restore", job.target.Commit.Short(), "-s", session}
@@ -358,5 +373,5 @@ func (job *restoreJob) command(session, root string) string {
 }
 
 func (job *restoreJob) cutOff(cause error) error {
-	return fmt.Errorf("the %s stopped partway, and nothing is lost: %w: run it again to finish, or sessgit undo to go back", job.op, cause)
+	return fmt.Errorf("the %s stopped partway, and nothing is lost: %w: run it again to finish, or sessgit undo to go back", job.op(), cause)
 }

@@ -208,3 +208,21 @@ func TestASessionFollowsAMovedFolderButNotACopy(t *testing.T) {
 	_, err = f.store.Create(f.ctx, session.Options{Workspace: f.home.Dir})
 	f.fails(err, session.ErrInvalid, "home folder")
 }
+
+func TestUndoWithNoFileLeftToReverseKeepsLaterChanges(t *testing.T) {
+	for _, filesOnly := range []bool{false, true} {
+		f := setup(t)
+		s := f.project()
+		f.turn(s, "one", "a", "1", "b", "1")
+		turn := f.begin(s, "two")
+		f.ok(os.Remove(filepath.Join(f.dir, "a")))
+		_, err := turn.End(f.ctx, session.Outcome{Reply: "gone"})
+		f.ok(err)
+		f.restore(s, "@1", session.RestoreOptions{FilesOnly: filesOnly})
+		f.ok(os.Remove(filepath.Join(f.dir, "a")))
+		f.write("b", "mine", "new", "mine")
+		f.undo(s)
+		f.same([]string{f.read("a"), f.read("b"), f.read("new")}, "absent", "mine", "mine")
+		equal(f, len(f.texts(s)), 4)
+	}
+}

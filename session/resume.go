@@ -42,7 +42,8 @@ func (s *Session) Resume(ctx context.Context, o ResumeOptions) (Restored, error)
 	if err != nil {
 		return Restored{}, err
 	}
-	job := &restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, op: "resume"}
+	job := &restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, kind: resuming}
+	job.prepare = func(tx *Tx, _ *restoreJob) error { return tx.checkNoTurnSince(b.Tip) }
 	if job.target, err = s.pick(b, o.Turn, o.At); err != nil {
 		return Restored{}, err
 	}
@@ -106,7 +107,7 @@ func (s *Session) ResumeAs(ctx context.Context, id string, o ResumeOptions) (*Se
 	if err != nil {
 		return nil, Restored{}, err
 	}
-	job := &restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, op: "resume", root: s.Workspace(), source: s.id}
+	job := &restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, kind: resuming, root: s.Workspace(), source: s.id}
 	run := (*Session).restore
 	if o.Workspace != "" && project.RealPath(o.Workspace) != job.root {
 		run = (*Session).checkOut
@@ -144,7 +145,11 @@ func (s *Session) pick(b snapshot.Branch, turn int, at snapshot.Snapshot) (snaps
 	case !at.Commit.IsZero() && turn != 0:
 		return at, problem.New(ErrInvalid, "both a turn and a snapshot are named: choose one")
 	case !at.Commit.IsZero():
-		return at, nil
+		own, err := s.snapshots.At(b.Tip, at.Number)
+		if errors.Is(err, ErrNotFound) || err == nil && own.ID != at.ID {
+			err = problem.New(ErrInvalid, "snapshot %s is not part of session %s: choose one from sessgit log", at.Commit.Short(), s.shortID())
+		}
+		return at, err
 	case turn == 0:
 		return s.snapshots.LatestComplete(b)
 	}

@@ -74,8 +74,12 @@ func (s *Store) Save(ctx context.Context, state State) error {
 			return err
 		}
 		_, err = s.create(ctx, Options{ID: state.ID}, func(tx *Tx) error { return (&saver{tx: tx}).save(state) })
-		return err
-	} else if err != nil {
+		if !errors.Is(err, ErrExists) {
+			return err
+		}
+		session, err = s.Get(ctx, state.ID) // Another writer was first.
+	}
+	if err != nil {
 		return err
 	}
 	return session.write(ctx, access{noRepair: true}, func(tx *Tx) error {

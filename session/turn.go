@@ -213,7 +213,7 @@ func (t *Turn) End(ctx context.Context, o Outcome) (snap snapshot.Snapshot, err 
 			lock.Release()
 			return snapshot.Snapshot{}, err
 		}
-		s.store.inBackground(fmt.Sprintf("turn %d of session %s", t.number, s.shortID()), func() error {
+		s.store.inBackground(s.Workspace(), fmt.Sprintf("turn %d of session %s", t.number, s.shortID()), func() error {
 			defer lock.Release()
 			return s.recordEnded(ctx, withFiles, facts)
 		})
@@ -270,8 +270,27 @@ func (t *Turn) close(tx *Tx, o Outcome) error {
 		reason = o.Err.Error()
 	}
 	var last []journal.Entry
-	if o.Reply != "" && !state.Turn.Replied(o.Reply) {
+	if o.Reply != "" && !tx.replied(o.Reply) {
 		last = append(last, journal.NewMessage(journal.Message{Role: journal.Assistant, Text: o.Reply, Model: state.Turn.Model}))
 	}
 	return tx.add(append(last, state.Closing(o.Status, reason)...)...)
+}
+
+// replied reports whether text is surely the running turn's latest reply. The state
+// has only the start of a long one.
+func (tx *Tx) replied(text string) bool {
+	state := tx.state()
+	if same := state.Turn.Replied(text); !same || !state.Turn.Shortened {
+		return same
+	}
+	var last string
+	for e, err := range tx.snapshots.Entries(state.ID, state.Turn.Start) {
+		if err != nil {
+			return false
+		}
+		if m := e.Message; m != nil && m.Role == journal.Assistant && !m.Hidden && m.Text != "" {
+			last = m.Text
+		}
+	}
+	return sameMessage(journal.Message{Text: last}, journal.Message{Text: text})
 }

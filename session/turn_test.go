@@ -263,3 +263,25 @@ func TestHarnessValues(t *testing.T) {
 		equal(f, len(result.Target.SkippedValues), len(values)-1)
 	}
 }
+
+func TestAReplyIsStoredOnceAndWhole(t *testing.T) {
+	f := setup(t)
+	long := strings.Repeat("x", 5000)
+	for _, c := range []struct {
+		appended, reply string
+		messages        int
+	}{
+		{long + " draft", long + " final", 3},
+		{long, long, 2},
+		{"caf\xe9\xe9", "caf\xe9\xe9", 2},
+	} {
+		s := f.chat()
+		turn := f.begin(s, "write")
+		f.add(s, journal.NewMessage(journal.Message{Role: journal.Assistant, Text: c.appended}))
+		_, err := turn.End(f.ctx, session.Outcome{Reply: c.reply})
+		f.ok(err)
+		if got := len(f.texts(s)); got != c.messages {
+			t.Errorf("reply %.10q: %d messages, want %d", c.reply, got, c.messages)
+		}
+	}
+}

@@ -142,6 +142,13 @@ func (tx *Tx) lockWorkspace(ctx context.Context, root string) error {
 	if root == "" || tx.store.noFiles {
 		return nil
 	}
+	// Files must not change under any session's recording. A turn's end changes
+	// none, and may itself be a recording.
+	if tx.access.turn == "" {
+		if err := tx.store.recordings.await(ctx, func(theirs string) bool { return theirs == root }); err != nil {
+			return err
+		}
+	}
 	dir := tx.store.dir
 	lock, err := dir.Lock(ctx, disk.Shared)
 	if err != nil {

@@ -19,7 +19,7 @@ type UndoOptions struct {
 // second Undo is a redo. Files that it did not touch keep their later changes. If
 // turns came since, Undo returns [ErrConflict].
 func (s *Session) Undo(ctx context.Context, o UndoOptions) (Restored, error) {
-	job := &restoreJob{RestoreOptions: RestoreOptions{DryRun: o.DryRun, Force: o.Force}, op: "undo"}
+	job := &restoreJob{RestoreOptions: RestoreOptions{DryRun: o.DryRun, Force: o.Force}, kind: undoing}
 	job.prepare = func(tx *Tx, job *restoreJob) error {
 		last, before, err := s.lastRestore(tx)
 		if err != nil {
@@ -37,6 +37,7 @@ func (s *Session) Undo(ctx context.Context, o UndoOptions) (Restored, error) {
 		current, err := tx.currentFiles(ctx)
 		if err == nil && current != last.Files {
 			job.Paths, err = touchedPaths(tx, before.Files, last.Files, current)
+			job.ChatOnly = len(job.Paths) == 0 // No paths would mean all of them.
 		}
 		return err
 	}

@@ -155,8 +155,8 @@ func noTurn(tip Snapshot, n int) error {
 	return problem.New(ErrNotFound, "no turn %d in session %s (it has %d): see sessgit log", n, ShortID(tip.Session.ID), tip.Turn())
 }
 
-// BeforeTurn returns the snapshot just before turn n, the user's edits included.
-func (s *Store) BeforeTurn(b Branch, n int) (Snapshot, error) {
+// beforeTurn returns the snapshot just before turn n, the user's edits included.
+func (s *Store) beforeTurn(b Branch, n int) (Snapshot, error) {
 	if n < 1 || n > b.State.Turn.Number {
 		return Snapshot{}, problem.New(ErrNotFound, "nothing comes before turn %d in session %s (it has %d): see sessgit log", n, ShortID(b.State.ID), b.State.Turn.Number)
 	}

@@ -86,7 +86,7 @@ func (s *Store) resolveTurn(id string, spec turnSpec) (Snapshot, error) {
 		if err != nil {
 			return Snapshot{}, err
 		}
-		return s.BeforeTurn(b, spec.turn)
+		return s.beforeTurn(b, spec.turn)
 	}
 	tip, err := s.Tip(id)
 	switch {

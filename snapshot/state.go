@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/sessgit/sessgit/journal"
 )
@@ -230,8 +231,12 @@ func (t *Turn) keep(text string) string {
 	return text
 }
 
-// clip cuts text to about limit bytes, at a character boundary.
+// clip cuts text to about limit bytes, at a character boundary. Each byte that is
+// not UTF-8 becomes U+FFFD, as in the journal, so a fold is the same once read back.
 func clip(text string, limit int) (string, bool) {
+	if text = text[:min(len(text), limit+utf8.UTFMax)]; !utf8.ValidString(text) {
+		text = string([]rune(text))
+	}
 	if len(text) <= limit {
 		return text, false
 	}
