@@ -85,7 +85,7 @@ func TestACheckpointOutlivesItsBatchAndGc(t *testing.T) {
 	check(t, b.Publish(t.Context(), RefUpdate{Name: branch, New: tip}))
 	equal(t, len(f.glob(packFolder+"/*.keep")), 1)
 
-	check(t, f.DropCheckpoints(t.Context()))
+	check(t, f.dropCheckpoints(t.Context()))
 	f.git("gc", "-q", "--prune=now")
 	equal(t, f.Has(other), false)
 	f.reopen().wantFile(tip, "mine")

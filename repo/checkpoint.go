@@ -66,10 +66,10 @@ func (b *Batch) Adopt(key string) error {
 	return nil
 }
 
-// DropCheckpoints gives up every checkpoint and clears what dead writers left,
+// dropCheckpoints gives up every checkpoint and clears what dead writers left,
 // so that git gc can remove any object that no ref reaches. It waits a bounded
 // time for batches in progress, then returns [ErrBusy].
-func (r *Repo) DropCheckpoints(ctx context.Context) error {
+func (r *Repo) dropCheckpoints(ctx context.Context) error {
 	lock, err := r.lockWriting(ctx, disk.Exclusive, r.lockWait)
 	if err != nil {
 		return err

@@ -135,21 +135,26 @@ func (r *Repo) mergeSmallest(ctx context.Context) (more bool, err error) {
 	return more, r.merge(ctx, sources)
 }
 
+// openVerified opens a pack's data, if that matches the checksum at its end.
+func (p *pack) openVerified() (f *os.File, size int64, sum ID, err error) {
+	if f, err = p.openData(); err != nil {
+		return nil, 0, ID{}, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return nil, 0, ID{}, err
+	}
+	sum, err = checkTrailer(f, info.Size())
+	return f, info.Size(), sum, err
+}
+
 // verifiedEntries lists a pack by offset, if it and its index match their checksums.
 func (p *pack) verifiedEntries() ([]indexEntry, error) {
-	f, err := p.openData()
+	_, _, sum, err := p.openVerified()
 	if err != nil {
 		return nil, err
 	}
 	x, err := p.openIndex()
-	if err != nil {
-		return nil, err
-	}
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	sum, err := checkTrailer(f, info.Size())
 	if err != nil {
 		return nil, err
 	}

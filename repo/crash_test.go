@@ -64,7 +64,7 @@ func runWithFault(t *testing.T, home *testutil.Home, writer, dir, fault string) 
 		wantError(t, err, ErrNotFound)
 	}
 	f.wantFile(f.record(branch, "next"), "next")
-	check(t, f.DropCheckpoints(t.Context()))
+	check(t, f.dropCheckpoints(t.Context()))
 	check(t, f.Consolidate(t.Context()))
 	f.wantTidy()
 	return strings.Contains(log, "FAULT")

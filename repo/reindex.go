@@ -36,15 +36,7 @@ func (s *store) rebuildIndexes(ctx context.Context) error {
 func (s *store) scanPack(ctx context.Context, base string) ([]byte, error) {
 	p := &pack{base: base}
 	defer p.close()
-	f, err := p.openData()
-	if err != nil {
-		return nil, err
-	}
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	sum, err := checkTrailer(f, info.Size())
+	f, size, sum, err := p.openVerified()
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +53,7 @@ func (s *store) scanPack(ctx context.Context, base string) ([]byte, error) {
 		}
 		entries, offset = append(entries, entry), end
 	}
-	if offset != info.Size()-idSize {
+	if offset != size-idSize {
 		return nil, errBadEntry
 	}
 	return encodeIndex(entries, sum), nil

@@ -30,7 +30,7 @@ func (r *Repo) Compress(ctx context.Context) error {
 // checkpoints that would keep some alive. It spends no time on compression. The
 // caller keeps writers away.
 func (r *Repo) Prune(ctx context.Context) error {
-	if err := r.DropCheckpoints(ctx); err != nil {
+	if err := r.dropCheckpoints(ctx); err != nil {
 		return err
 	}
 	if err := r.checkRefs(); err != nil { // A damaged ref is repaired from its log.

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -108,7 +106,8 @@ func (in *invocation) mayAdopt(s *session.Session) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, known := in.place(); known || isEmptyFolder(root) {
+	empty, _ := project.IsEmpty(root) // A folder that cannot be read is not empty.
+	if _, known := in.place(); known || empty {
 		return root, nil
 	}
 	if own, err := project.StoreFor(root); err == nil && own == store.Dir() {
@@ -117,11 +116,6 @@ func (in *invocation) mayAdopt(s *session.Session) (string, error) {
 	id := snapshot.ShortID(s.ID())
 	return "", &session.ConflictError{Message: fmt.Sprintf("session %s is another project's, and this folder is not empty: give it a folder with %s",
 		id, term.Quote("sessgit", "resume", id, "--to", "DIR"))}
-}
-
-func isEmptyFolder(dir string) bool {
-	entries, err := os.ReadDir(dir)
-	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != ".sessgit" })
 }
 
 // adopt gives a session that has no workspace, such as a fork, this folder. No
