@@ -32,17 +32,22 @@ linters:
       # internal/workspace, repo, internal/disk. Tests may look up.
       rules:
         below-fronts:
-          files: ["**/session/*.go", "**/fork/*.go", "**/snapshot/*.go", "!$test"]
+          files: ["**/session/*.go", "**/fork/*.go", "**/snapshot/*.go", "**/internal/{layout,problem,project,settings,term}/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/sessgit/sessgit/fork$
+            - github.com/sessgit/sessgit/snapshot$
+            - github.com/sessgit/sessgit/journal$
+            - github.com/sessgit/sessgit/repo$
+            - github.com/sessgit/sessgit/internal/disk$
+            - github.com/sessgit/sessgit/internal/layout$
+            - github.com/sessgit/sessgit/internal/problem$
+            - github.com/sessgit/sessgit/internal/project$
+            - github.com/sessgit/sessgit/internal/settings$
+            - github.com/sessgit/sessgit/internal/term$
+            - github.com/sessgit/sessgit/internal/workspace$
           deny:
-            - &front {pkg: github.com/sessgit/sessgit/internal/agent, desc: fronts are built on sessions}
-            - {<<: *front, pkg: github.com/sessgit/sessgit/internal/acp}
-            - {<<: *front, pkg: github.com/sessgit/sessgit/internal/audit}
-            - {<<: *front, pkg: github.com/sessgit/sessgit/internal/remote}
-            - {<<: *front, pkg: github.com/sessgit/sessgit/internal/web}
-        below-session:
-          files: ["**/fork/*.go", "**/snapshot/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/sessgit/sessgit/session, desc: session is a higher layer}
+            - {pkg: github.com/sessgit/sessgit, desc: fronts and features are built on sessions}
         below-fork:
           files: ["**/snapshot/*.go", "!$test"]
           deny:
