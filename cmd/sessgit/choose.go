@@ -26,10 +26,15 @@ func (in *invocation) sessionID() (string, error) {
 	if _, err := in.store(); err != nil {
 		return "", err
 	}
+	return in.currentID(), nil
+}
+
+// currentID is the id of the workspace's current session, or empty.
+func (in *invocation) currentID() string {
 	if place, ok := in.place(); ok {
-		return place.Current(), nil
+		return place.Current()
 	}
-	return "", nil
+	return ""
 }
 
 // session is the session of [invocation.sessionID], or an error if there is none.
@@ -116,10 +121,15 @@ func sessionsIn(dir string) []string {
 // history that holds it.
 func (in *invocation) resolve(rev string) (*snapshot.Store, snapshot.Rev, error) {
 	snapshots, found, err := in.resolveAnywhere(rev)
-	// "restore a" must not go by a session whose random id begins with the file's name.
+	// "restore a" and "restore 2" must not go by a session whose random id begins so.
 	byChance := err == nil && found.Whole && rev != found.Session && len(rev) < minForeignPrefix
-	if _, statErr := os.Lstat(rev); statErr == nil && (byChance || errors.Is(err, session.ErrNotFound)) {
+	if !byChance && !errors.Is(err, session.ErrNotFound) {
+		return snapshots, found, err
+	}
+	if _, statErr := os.Lstat(rev); statErr == nil {
 		err = problem.New(session.ErrNotFound, "%q is a path, not a REV: name a turn such as @1, and see %s --help for where a path goes", rev, in.name)
+	} else if rev != "" && len(rev) < minForeignPrefix && strings.Trim(rev, "0123456789") == "" {
+		err = problem.New(session.ErrNotFound, "%s is not a REV: write @%[1]s for that turn, or more of a session's id", rev)
 	}
 	return snapshots, found, err
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -33,8 +35,10 @@ type point struct {
 type pointFinder struct {
 	*invocation
 	snapshots *snapshot.Store
+	session   *session.Session
 	flags     []string // what each command needs to work from here
 	points    []point
+	earlier   string // the session that had the folder before, if the list reaches back to it
 }
 
 // listPoints is a bare restore: the panic button.
@@ -51,7 +55,7 @@ func listPoints(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	f := pointFinder{invocation: in, snapshots: snapshots, flags: in.flagsToReach(s)}
+	f := pointFinder{invocation: in, snapshots: snapshots, session: s, flags: in.flagsToReach(s)}
 	if s.Workspace() != "" && !rev.Snapshot.Files.IsZero() {
 		if err := f.addUnrecorded(rev.Snapshot); err != nil {
 			in.warnf("cannot look at the files as they are now: %v", err)
@@ -64,6 +68,7 @@ func listPoints(in *invocation) error {
 		return in.printJSON(orEmpty(f.points))
 	}
 	in.printPoints(s, f.points)
+	f.printEarlier()
 	return nil
 }
 
@@ -96,8 +101,11 @@ func (f *pointFinder) addUnrecorded(tip snapshot.Snapshot) error {
 
 func (f *pointFinder) addHistory(tip snapshot.Snapshot, w window) error {
 	for snap, err := range f.snapshots.History(tip) {
-		if err != nil || w.full(len(f.points)) || snap.At.Before(w.since) || snap.Parent.IsZero() {
+		if err != nil || w.full(len(f.points)) || snap.At.Before(w.since) {
 			return err
+		}
+		if snap.Parent.IsZero() {
+			return f.addHandover(snap)
 		}
 		if snap.Kind == snapshot.Supplement {
 			continue
@@ -116,6 +124,41 @@ func (f *pointFinder) addHistory(tip snapshot.Snapshot, w window) error {
 		}
 	}
 	return nil
+}
+
+// addHandover adds what changed between the folder's previous session and this one's
+// baseline. People often start a new session before they see that files are gone.
+func (f *pointFinder) addHandover(baseline snapshot.Snapshot) error {
+	previous, ok := f.capturedBefore(baseline)
+	if !ok {
+		return nil
+	}
+	f.earlier = previous.Session.ID
+	args := []string{previous.Commit.Short(), "--files-only"}
+	if !slices.Contains(f.flags, "-s") {
+		args = append(args, "-s", snapshot.ShortID(f.session.ID()))
+	}
+	p := point{Rev: revOf(baseline), Commit: baseline.Commit.String(), Kind: baseline.Kind, At: baseline.At, Summary: "Changes before this session began"}
+	return f.add(p, between(f.snapshots, previous, baseline), args...)
+}
+
+// capturedBefore returns the snapshot that looked at the folder just before snap
+// did, unless it has since been deleted or lost its files.
+func (f *pointFinder) capturedBefore(snap snapshot.Snapshot) (previous snapshot.Snapshot, ok bool) {
+	place, ok := project.Of(layout.Store(f.snapshots.Repo().Dir()), f.session.ID())
+	if !ok || snap.Files.IsZero() {
+		return previous, false
+	}
+	log := place.CapturesSince(snap.At)
+	i := slices.IndexFunc(log, func(c project.Capture) bool { return c.Snapshot == snap.ID })
+	if i < 1 {
+		return previous, false
+	}
+	tip, err := f.snapshots.Tip(log[i-1].Session)
+	if err == nil {
+		previous, err = f.snapshots.At(tip, log[i-1].Number)
+	}
+	return previous, err == nil && previous.ID == log[i-1].Snapshot && !previous.Files.IsZero()
 }
 
 // add keeps a point if it is a turn or changed files. args restore the state before it.
@@ -150,4 +193,15 @@ func (in *invocation) printPoints(s *session.Session, points []point) {
 		}
 		in.printf("%s%s %s\n", margin, in.style.Dim("to just before it:"), in.style.Cyan(p.Command))
 	}
+}
+
+func (f *pointFinder) printEarlier() {
+	if f.earlier == "" {
+		return
+	}
+	command := []string{"sessgit", "restore", "-s", snapshot.ShortID(f.earlier)}
+	if f.invocation.flags.String("store") != "" {
+		command = append(command, "--store", f.knownStore.Dir())
+	}
+	f.printf("\nThe points of the session before it: %s\n", f.style.Cyan(term.Quote(command...)))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
 )
 
 func restoreCommand() command {
@@ -63,7 +64,11 @@ func runRestore(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	was := in.currentID()
 	result, err := s.Restore(in.ctx, rev.Snapshot, options)
+	if now := in.currentID(); was != "" && now != was {
+		in.notef("This folder's current session is now %s, and no longer %s.", snapshot.ShortID(now), snapshot.ShortID(was))
+	}
 	return sequel.reportRestore(s, result, "Restored "+revOf(rev.Snapshot), err)
 }
 
