@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
@@ -86,9 +87,13 @@ func runFork(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	empty, _ := project.IsEmpty(options.Workspace) // Fork reports a folder that cannot be read.
 	forked, forkErr := source.Fork(in.ctx, options)
 	if forked == nil {
 		return forkErr
+	}
+	if !empty && forkErr == nil {
+		in.notef("The checkout's own files are saved: %s brings them back.", term.Quote("sessgit", "-C", forked.Workspace(), "undo"))
 	}
 	in.warnOfOlderFiles(options.At)
 	unread := in.pointOutHeld(snapshots, forked)
