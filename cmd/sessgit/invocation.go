@@ -14,6 +14,7 @@ import (
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/settings"
+	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -67,10 +68,21 @@ func (in *invocation) root() (string, error) {
 	}
 	dir, err := os.Getwd()
 	if err != nil {
-		return "", problem.New(session.ErrNotFound, "the current folder was deleted: cd into it again, or name a folder with -C")
+		return "", folderGone(os.Getenv("PWD"))
 	}
 	in.knownRoot, err = project.Root(dir)
 	return in.knownRoot, err
+}
+
+// folderGone names the nearest folder that is left of the one that the shell stands
+// in, which a restore may just have removed.
+func folderGone(dir string) error {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(dir); err == nil && filepath.IsAbs(dir) {
+			return problem.New(session.ErrNotFound, "the current folder was deleted: run %s, or name a folder with -C", term.Quote("cd", dir))
+		}
+	}
+	return problem.New(session.ErrNotFound, "the current folder was deleted: go to another, or name one with -C")
 }
 
 // store is the one named by --store, else the workspace's. It need not exist yet.

@@ -20,6 +20,8 @@ func resumeCommand() command {
 		details: `Without a turn in REV, it goes to the last completed turn, or to a later snapshot
 that you made yourself. What an unfinished turn left is saved, then rolled back,
 and missing files are put back. Any other change makes it stop and name the files.
+A turn that was killed has no end, so your edits since then count as its own;
+sessgit undo brings them back.
 
 It prints the command with which the session's agent, or another, goes on.`,
 		example: "sessgit resume\nsessgit resume 3f2a91c0 --to ../again\nsessgit resume --agent gemini-cli --exec",

@@ -24,7 +24,10 @@ func runCommand() command {
 turn's reply. Past 1 MiB, the reply keeps the start and the end. sessgit exits with
 CMD's status, and any but 0 makes the turn failed. With no current session, one is
 started. CMD writes to a pipe, not to the terminal, and gets SESSGIT_SESSION, so it
-can call sessgit append.`,
+can call sessgit append.
+
+A second run in the session is refused while this one lasts. A turn that an agent or
+sessgit turn begin left open is closed as interrupted.`,
 		example: `sessgit run -m "Format the code" -- gofmt -w .`,
 		flags:   promptFlags(),
 		dashes:  dashesProgram,
