@@ -60,6 +60,10 @@ func runRestore(in *invocation) error {
 	if err := in.checkChange(s, in.args[0]); err != nil {
 		return err
 	}
+	// Only its conversation could go back, and resume would then pair that with the newest files.
+	if !options.ChatOnly && in.awaited(s.ID()) && !rev.Snapshot.Files.IsZero() {
+		return notResumed(s.ID())
+	}
 	sequel, err := in.planSequel(s)
 	if err != nil {
 		return err
