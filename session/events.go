@@ -42,8 +42,9 @@ func (e Event) Notice() (topic string, n Notice) {
 	return topic, Notice{ID: e.Session.ID, Title: e.Session.Title, UpdatedAt: e.Session.UpdatedAt, MessageCount: e.Session.MessageCount}
 }
 
-// Publisher carries events out of the process. It is called from one goroutine, in
-// order. Its errors are only logged, and if it falls far behind it misses events.
+// Publisher carries events out of the process. It is called in order, each time
+// once the last call has returned or run out of time. Its errors are only logged,
+// and if it falls far behind it misses events.
 type Publisher interface {
 	Publish(ctx context.Context, topic string, n Notice) error
 }

@@ -155,3 +155,21 @@ func TestFollowMissesNothingFromOtherStores(t *testing.T) {
 		equal(f, (<-events).Session.MessageCount, i+1)
 	}
 }
+
+func TestHooksAndNoticesCarryTheSessionsFacts(t *testing.T) {
+	seen, created := new(trace), time.Date(2024, 5, 6, 7, 8, 9, 0, time.UTC)
+	f := setup(t, session.WithPluginLimit(time.Minute), session.WithHook(func(_ context.Context, e session.HookEvent) error {
+		seen.note("%s %s %s %d %v", e.Name, e.SessionID, e.Title, e.MessageCount, e.CreatedAt.Equal(created))
+		return nil
+	}))
+	s := f.create(session.Options{ID: "s", Title: "T", CreatedAt: created})
+	f.turn(s, "one")
+	_, err := s.Resume(f.ctx, session.ResumeOptions{})
+	f.ok(err)
+	f.ok(s.End(f.ctx))
+	f.same(seen.lines, "session_start s T 0 true", "session_restore s T 2 true", "session_end s T 2 true")
+
+	info := f.info(s)
+	_, notice := session.Event{Type: session.Updated, Session: info}.Notice()
+	equal(f, notice, session.Notice{ID: "s", Title: "T", UpdatedAt: info.UpdatedAt, MessageCount: 2})
+}

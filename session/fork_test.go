@@ -82,6 +82,12 @@ func TestARefusedForkCreatesNothing(t *testing.T) {
 		_, err := s.Fork(f.ctx, c.o)
 		f.fails(err, c.want, text)
 	}
+	snapshots, err := f.store.Snapshots()
+	f.ok(err)
+	source, err := snapshots.Load("s")
+	f.ok(err)
+	_, err = fork.Through(snapshots, source, "")
+	f.fails(err, session.ErrInvalid, "input id is empty")
 	f.same(f.ids(session.ListOptions{Empty: true}), "s")
 	equal(f, f.info(f.fork(s, session.ForkOptions{})).Title, "Fork of untitled session")
 }

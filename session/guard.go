@@ -39,10 +39,10 @@ func (tx *Tx) checkQuiet(job *restoreJob) error {
 		live[0].Turn.Number, snapshot.ShortID(live[0].ID))
 }
 
-// checkNoTurnSince refuses to go on from a point chosen at seen, before the locks
-// were taken, if a turn has completed since.
+// checkNoTurnSince refuses to go on from a point chosen at the tip seen, before the
+// locks were taken, if its session has completed a turn since.
 func (tx *Tx) checkNoTurnSince(seen snapshot.Snapshot) error {
-	tip, err := tx.snapshots.Tip(tx.state().ID)
+	tip, err := tx.snapshots.Tip(seen.Session.ID)
 	if err != nil {
 		return err
 	}

@@ -104,3 +104,33 @@ func TestARestoreWaitsForAnotherSessionsBackgroundCapture(t *testing.T) {
 		equal(f, f.home.Git(f.store.Dir(), "show", f.at(a, "").Commit.String()+":workspace/a"), "1")
 	}
 }
+
+func TestResumeAsSparesATurnThatCompletesWhileItWaits(t *testing.T) {
+	var armed atomic.Bool
+	ending, release := make(chan bool), make(chan bool)
+	// Settings are read with the workspace locked.
+	f := setup(t, session.WithEnv(func(string) string {
+		if armed.Swap(false) {
+			close(ending)
+			<-release
+		}
+		return ""
+	}))
+	s := f.project()
+	f.turn(s, "one", "a", "1")
+	turn, ended := f.begin(s, "two"), make(chan error)
+	f.write("a", "2")
+	armed.Store(true)
+	go func() {
+		_, err := turn.End(f.ctx, session.Outcome{})
+		ended <- err
+	}()
+	<-ending
+	_, _, err := s.ResumeAs(waitingContext{f.ctx, sync.OnceFunc(func() {
+		close(release)
+		f.ok(<-ended)
+	})}, "new", session.ResumeOptions{})
+	equal(f, f.read("a"), "2")
+	f.fails(err, session.ErrTurnInFlight, "turn 2")
+	f.same(f.ids(session.ListOptions{}), s.ID())
+}

@@ -36,7 +36,8 @@ type ResumeOptions struct {
 // Resume goes on from a complete snapshot: later messages leave the context, the
 // files go back, and a stopped session takes turns again. What an unfinished turn
 // left is saved first. If the workspace holds other changes, it returns
-// [ErrConflict]; with no complete snapshot, [ErrNotFound].
+// [ErrConflict]; with no complete snapshot, [ErrNotFound]; and if a turn is held, or
+// completes meanwhile, [ErrTurnInFlight].
 func (s *Session) Resume(ctx context.Context, o ResumeOptions) (Restored, error) {
 	b, err := s.settled(ctx)
 	if err != nil {
@@ -118,6 +119,9 @@ func (s *Session) ResumeAs(ctx context.Context, id string, o ResumeOptions) (*Se
 		job.root = ""
 	} else if !b.State.Turn.Running() && !b.Ended() {
 		job.approve = func(tx *Tx, plan *workspace.Plan) error { return tx.checkResume(job, plan, b.Tip.Files) }
+	}
+	if job.root != "" && job.root == s.Workspace() {
+		job.prepare = func(tx *Tx, _ *restoreJob) error { return tx.checkNoTurnSince(b.Tip) }
 	}
 	resumed, err := s.branchOff(ctx, fork.At(b, snap), fork.Options{ID: id, Resume: true, Cwd: textOf(job.root)}, job)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sessgit/sessgit/internal/storagetest"
 	"github.com/sessgit/sessgit/journal"
@@ -228,4 +229,14 @@ func TestAMoveSurvivesARestart(t *testing.T) {
 	again, err := f.open().Get(f.ctx, s.ID())
 	f.ok(err)
 	f.same(f.texts(again), "one")
+}
+
+func TestListBreaksTiesByNewestCreation(t *testing.T) {
+	f := setup(t)
+	now, message := time.Now(), user("hi")
+	message.At = now.Add(time.Hour)
+	for id, age := range map[string]time.Duration{"a": 2, "b": 1, "c": 3} {
+		f.add(f.create(session.Options{ID: id, CreatedAt: now.Add(-age * time.Minute)}), message)
+	}
+	f.same(f.ids(session.ListOptions{}), "b", "a", "c")
 }
