@@ -58,7 +58,7 @@ func (l *lab) findPrograms() (err error) {
 		return err
 	}
 	l.sessgit = filepath.Join(l.dir, "sessgit")
-	build := exec.CommandContext(l.ctx, "go", "build", "-o", l.sessgit, "github.com/sessgit/sessgit/cmd/sessgit")
+	build := exec.CommandContext(l.ctx, "go", "build", "-tags=urfave_cli_no_docs", "-o", l.sessgit, "github.com/sessgit/sessgit/cmd/sessgit")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	_, err = execute(build)
 	return err

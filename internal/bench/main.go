@@ -98,7 +98,7 @@ func parse(args []string, usage io.Writer) (options, error) {
 		fmt.Fprintf(usage, "usage: go run ./internal/bench [FLAG…] [%s]…\n", strings.Join(names, "|"))
 		flags.PrintDefaults()
 	}
-	flags.StringVar(&o.sessgit, "sessgit", "", "the `program` to time (default: built from this checkout)")
+	flags.StringVar(&o.sessgit, "sessgit", "", "the `program` to time (default: built from this checkout, as for a release)")
 	flags.StringVar(&o.git, "git", "git", "the git `program` that the targets refer to")
 	flags.StringVar(&o.newGit, "new-git", "", "a git `program` with a file watcher, as a further peer")
 	flags.StringVar(&o.jj, "jj", "jj", "the jj `program`")

@@ -12,6 +12,7 @@ const memoryLimit = 150e6
 type field struct {
 	*project
 	git    *gitPeer
+	agent  *agent
 	size   string      // in words
 	rounds int         // for each median
 	fronts []contender // sessgit's ways to end a turn
@@ -77,7 +78,8 @@ func (f *field) raceFirstCaptures(l *lab, w *workspace, rounds int) error {
 func (f *field) enlist() (stop func(), err error) {
 	stop = func() {}
 	paths := f.pick()
-	f.fronts = []contender{f.turnEnds("`turn end`", f.project, paths), f.turnEnds("`hook`", f.newAgent(), paths)}
+	f.agent = f.newAgent()
+	f.fronts = []contender{f.turnEnds("`turn end`", f.project, paths), f.turnEnds("`hook`", f.agent, paths)}
 	f.peers = []contender{f.turnEnds("git", f.git, paths)}
 	if f.jj != "" {
 		jj, err := f.newJJPeer(f.workspace)
@@ -109,13 +111,16 @@ func (f *field) raceTurnEnds() (fronts, peers []timings, err error) {
 
 func (f *field) raceByScan() error {
 	fronts, peers, err := f.raceTurnEnds()
+	if err != nil {
+		return err
+	}
 	factors := map[string]float64{"git": 2.5, "jj": 2}
 	for _, front := range fronts {
 		for _, peer := range peers {
 			f.wantFaster(front.name+" by scan, "+f.size, front, peer, factors[peer.name])
 		}
 	}
-	return err
+	return f.timeIdleCalls("by scan")
 }
 
 func (f *field) raceWithWatcher(factor float64) error {
@@ -128,8 +133,27 @@ func (f *field) raceWithWatcher(factor float64) error {
 	}
 	defer stop()
 	fronts, peers, err := f.raceTurnEnds()
+	if err != nil {
+		return err
+	}
 	for _, front := range fronts {
 		f.wantFaster(front.name+" with the watcher, "+f.size, front, fastest(peers), factor)
 	}
+	return f.timeIdleCalls("with the watcher")
+}
+
+// timeIdleCalls times the commonest hook: after a tool call that changed nothing.
+func (f *field) timeIdleCalls(how string) error {
+	if err := f.agent.begin(); err != nil {
+		return err
+	}
+	results, err := warmRace(f.rounds, contender{"`hook`", func() (outcome, error) {
+		return f.agent.hook(hookEvent{Name: "PostToolUse", Tool: "Read"})
+	}})
+	if err != nil {
+		return err
+	}
+	f.rows = append(f.rows, row{work: "`hook` after a tool that changed nothing, " + how + ", " + f.size, ours: results[0].String()})
+	_, err = f.agent.end()
 	return err
 }
