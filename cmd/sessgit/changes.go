@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/patch"
 	"github.com/sessgit/sessgit/internal/project"
@@ -13,6 +15,9 @@ import (
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
 )
+
+// comparedAtOnce bounds the files in memory while their lines are counted.
+const comparedAtOnce = 4
 
 // comparison is two states of a workspace, and where to read them.
 type comparison struct {
@@ -91,10 +96,15 @@ func (in *invocation) unrecorded(snapshots *snapshot.Store, tip snapshot.Snapsho
 // or of all if limit is 0.
 func (in *invocation) changedFiles(c comparison, limit int) ([]patch.File, error) {
 	files, err := patch.Changes(in.ctx, c.repo, c.from, c.to, patch.Options{Paths: c.paths})
-	for i := 0; err == nil && i < len(files) && (limit == 0 || i < limit); i++ {
-		err = files[i].Compare(in.ctx, c.repo, false)
+	if err != nil {
+		return nil, err
 	}
-	return orEmpty(files), err
+	group, ctx := errgroup.WithContext(in.ctx)
+	group.SetLimit(comparedAtOnce)
+	for i := 0; i < len(files) && (limit == 0 || i < limit); i++ {
+		group.Go(func() error { return files[i].Compare(ctx, c.repo, false) })
+	}
+	return orEmpty(files), group.Wait()
 }
 
 // printFiles prints a line for each file that differs, up to limit unless that is 0.
