@@ -17,8 +17,6 @@ const (
 	compressionLevel = 1
 	// smallObject is the size up to which an object is handled in memory.
 	smallObject = 1 << 20
-	// smallTree is the size up to which a tree, being mostly ids, does not shrink.
-	smallTree = 400
 )
 
 // codecs keeps zlib states, which cost more to make than most objects to read.
@@ -128,9 +126,10 @@ func (c *codecs) deflater() *deflater {
 // entry encodes an object for a pack. The result lasts until release.
 func (z *deflater) entry(t Type, data []byte) ([]byte, error) {
 	z.out.Reset()
+	z.out.Grow(len(data) + 64) // Memory that is never touched costs nothing, and growing does.
 	z.out.Write(appendEntryHeader(z.out.AvailableBuffer(), t, int64(len(data))))
 	w := z.Writer
-	if t == TreeObject && len(data) <= smallTree {
+	if t == TreeObject { // Half of it is ids, and a snapshot waits for each in turn.
 		if z.plain == nil {
 			z.plain, _ = zlib.NewWriterLevel(nil, zlib.NoCompression) // Only a bad level fails.
 		}

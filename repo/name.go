@@ -11,10 +11,10 @@ const maxNameLength = 4096
 // name and mode. Git also checks the content of files that it takes for
 // .gitmodules or .gitattributes, which a name cannot tell.
 func ValidName(name string, mode Mode) bool {
-	if name == "" || name == "." || name == ".." || len(name) > maxNameLength || strings.ContainsAny(name, "/\x00") {
+	if name == "" || name == "." || name == ".." || len(name) > maxNameLength || strings.Contains(name, "/") || strings.Contains(name, "\x00") {
 		return false
 	}
-	if c := name[0]; c != '.' && c < utf8.RuneSelf && !strings.ContainsAny(name, `~\`) {
+	if c := name[0]; c != '.' && c < utf8.RuneSelf && !strings.Contains(name, "~") && !strings.Contains(name, `\`) {
 		return true
 	}
 	regular := mode == ModeFile || mode == ModeExecutable

@@ -31,7 +31,7 @@ type packWriter struct {
 }
 
 func (s *store) newPackWriter() *packWriter {
-	return &packWriter{store: s, byID: map[ID]int32{}, buffer: append(make([]byte, 0, 8<<10), packMagic+"\x00\x00\x00\x00"...)}
+	return &packWriter{store: s, byID: map[ID]int32{}, buffer: append(make([]byte, 0, flushSize), packMagic+"\x00\x00\x00\x00"...)}
 }
 
 func (s *store) createTemp() (*disk.File, error) {

@@ -32,7 +32,8 @@ type TreeEntry struct {
 // refuses duplicates and names that are not a [ValidName].
 func EncodeTree(entries []TreeEntry) ([]byte, error) {
 	if !slices.IsSortedFunc(entries, compareEntries) {
-		entries = slices.SortedFunc(slices.Values(entries), compareEntries)
+		entries = slices.Clone(entries)
+		slices.SortFunc(entries, compareEntries)
 	}
 	size := 0
 	for i, e := range entries {
