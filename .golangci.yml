@@ -32,7 +32,7 @@ linters:
       # internal/workspace, repo, internal/disk. Tests may look up.
       rules:
         below-fronts:
-          files: ["**/session/*.go", "**/fork/*.go", "**/snapshot/*.go", "**/internal/{layout,problem,project,settings,term}/*.go", "!$test"]
+          files: ["**/session/*.go", "**/fork/*.go", "**/snapshot/*.go", "**/internal/{layout,problem,project,settings,term,watch}/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/sessgit/sessgit/fork$
@@ -45,6 +45,7 @@ linters:
             - github.com/sessgit/sessgit/internal/project$
             - github.com/sessgit/sessgit/internal/settings$
             - github.com/sessgit/sessgit/internal/term$
+            - github.com/sessgit/sessgit/internal/watch$
             - github.com/sessgit/sessgit/internal/workspace$
           deny:
             - {pkg: github.com/sessgit/sessgit, desc: fronts and features are built on sessions}

@@ -3,6 +3,7 @@ package repo
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"hash/crc32"
 	"io"
 	"os"
@@ -98,5 +99,5 @@ func (c *crcPass) read(i int) (entryHeader, bool) {
 	for err == nil {
 		_, err = c.in.Discard(c.in.Size())
 	}
-	return h, err == io.EOF && sum.Sum32() == e.crc
+	return h, errors.Is(err, io.EOF) && sum.Sum32() == e.crc
 }

@@ -9,7 +9,7 @@ import (
 func TestMain(m *testing.M) {
 	home, err := os.MkdirTemp("", "home")
 	check(err)
-	defer os.RemoveAll(home)
+	defer func() { check(os.RemoveAll(home)) }()
 	for _, name := range []string{"HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"} {
 		check(os.Setenv(name, home))
 	}
