@@ -23,7 +23,7 @@ func checkpointNote(key string) string {
 }
 
 func readNote(base string) string {
-	note, _ := readFile(base+".keep", 256) // An unreadable note is no checkpoint's.
+	note, _ := readFile(base+".keep", 64<<10) // An unreadable note asks for nothing.
 	return string(note)
 }
 

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sessgit/sessgit/internal/disk"
 )
@@ -39,9 +41,58 @@ func (r *Repo) NeedsConsolidation() bool {
 // It is safe beside readers, writers and git gc. If another Consolidate is
 // running, it returns nil at once.
 func (r *Repo) Consolidate(ctx context.Context) error {
+	return r.consolidate(ctx, func() (err error) {
+		for more := true; more && err == nil; {
+			if err = r.dropMerged(true); err == nil {
+				more, err = r.mergeSmallest(ctx)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return r.dropMerged(false)
+	})
+}
+
+// MergePacks is one round of [Repo.Consolidate], for a process in the background:
+// it leaves the packs that it has merged for [Repo.DropMerged]. Stock git fsck fails
+// if a pack goes while it runs, and a script that runs it cannot know to wait.
+func (r *Repo) MergePacks(ctx context.Context) error {
+	return r.consolidate(ctx, func() error {
+		merged, err := r.mergedPacks()
+		if err == nil && len(merged) == 0 {
+			_, err = r.mergeSmallest(ctx)
+		}
+		return err
+	})
+}
+
+// DropMerged removes the packs that [Repo.MergePacks] has left, which is quick.
+// It does nothing while a merge is running.
+func (r *Repo) DropMerged(ctx context.Context) error {
+	if err := r.asMerger(ctx, 0, func() error { return r.dropMerged(false) }); !errors.Is(err, ErrBusy) {
+		return err
+	}
+	return nil
+}
+
+func (r *Repo) consolidate(ctx context.Context, merge func() error) error {
 	if err := r.sweepIfIdle(ctx); err != nil {
 		return err
 	}
+	return r.asMerger(ctx, r.lockWait, func() error {
+		if err := r.rebuildIndexes(ctx); err != nil {
+			return err
+		}
+		if err := merge(); err != nil {
+			return fmt.Errorf("merge packs in %s: %w", r.dir, err)
+		}
+		return nil
+	})
+}
+
+// asMerger runs work unless another process is merging packs.
+func (r *Repo) asMerger(ctx context.Context, wait time.Duration, work func() error) error {
 	alone, err := disk.Acquire(ctx, r.path(lockFolder+"/git-consolidate"), disk.Exclusive, 0)
 	if errors.Is(err, ErrBusy) {
 		return nil
@@ -49,18 +100,13 @@ func (r *Repo) Consolidate(ctx context.Context) error {
 		return err
 	}
 	defer alone.Release()
-	writing, err := r.lockWriting(ctx, disk.Shared, r.lockWait)
+	writing, err := r.lockWriting(ctx, disk.Shared, wait)
 	if err != nil {
 		return err
 	}
 	defer writing.Release()
-	if err := r.rebuildIndexes(ctx); err != nil {
+	if err := work(); err != nil {
 		return err
-	}
-	for more := true; more; {
-		if more, err = r.mergeSmallest(ctx); err != nil {
-			return fmt.Errorf("merge packs in %s: %w", r.dir, err)
-		}
 	}
 	_, err = r.packs.rescan()
 	return err
@@ -166,7 +212,7 @@ func (p *pack) verifiedEntries() ([]indexEntry, error) {
 	return entries, err
 }
 
-// merge replaces sources with one pack.
+// merge copies sources into one pack, whose .keep lists them.
 func (r *Repo) merge(ctx context.Context, sources []source) error {
 	m := merger{repo: r, writer: r.newPackWriter(), reader: bufio.NewReaderSize(nil, 64<<10)}
 	defer m.writer.discard()
@@ -175,31 +221,12 @@ func (r *Repo) merge(ctx context.Context, sources []source) error {
 			return err
 		}
 	}
-	base, err := m.writer.install("")
-	if err != nil {
-		return err
-	}
-	// The .keep outlasts the sources. Otherwise git gc could repack the new pack
-	// under a source's name, just in time for that to be removed here.
-	return firstError(r.removePacks(sources, base), disk.Remove(base+".keep"))
-}
-
-func (s *store) removePacks(sources []source, merged string) error {
-	// Git fsck fails on a multi-pack-index that names a removed pack.
-	paths := []string{s.path(packFolder + "/multi-pack-index")}
+	note := mergedPrefix
 	for _, src := range sources {
-		if src.base != merged { // Git may have removed it, and the merge taken its name.
-			paths = append(paths, src.base+".bitmap", src.base+".rev", src.base+".pack", src.base+".idx")
-		}
+		note += filepath.Base(src.base) + "\n"
 	}
-	for _, path := range paths {
-		if exists(path) {
-			if err := disk.Remove(path); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	_, err := m.writer.install(note)
+	return err
 }
 
 // merger copies entries as they are compressed, deltas included.

@@ -51,7 +51,7 @@ func (s *store) sweepKeeps(life time.Duration) error {
 	}
 	for _, base := range bases {
 		indexed := exists(base + ".idx")
-		if !s.isOwn(base+".keep") || indexed && awaitsAdoption(base, life) {
+		if !s.isOwn(base+".keep") || indexed && (awaitsAdoption(base, life) || life > 0 && strings.HasPrefix(readNote(base), mergedPrefix)) {
 			continue
 		}
 		if !indexed { // Its writer died before anyone could see it.

@@ -40,7 +40,7 @@ func WithProgress(report func(stage string, done, total int64)) Option {
 // WithUpkeep is for programs that exit right after a snapshot. When the store's
 // packs are due to be merged, start is called in place of merging them in a
 // goroutine that [Store.Close] waits for. It should have another process call
-// [repo.Repo.Consolidate].
+// [repo.Repo.MergePacks].
 func WithUpkeep(start func()) Option { return func(c *config) { c.upkeep = start } }
 
 // WithWatchStarter has start called after a snapshot if the setting sessgit.watch is

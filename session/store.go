@@ -208,6 +208,12 @@ func (s *Store) warn(format string, args ...any) { s.logger.Warn(fmt.Sprintf(for
 
 // tidy has small packs merged, off the turn's path.
 func (s *Store) tidy(snapshots *snapshot.Store) {
+	if !snapshots.Repo().NeedsConsolidation() {
+		return
+	}
+	if err := snapshots.Repo().DropMerged(context.Background()); err != nil {
+		s.warn("cannot remove the store's merged packs: %v", err)
+	}
 	switch {
 	case !snapshots.Repo().NeedsConsolidation():
 	case s.upkeep != nil:

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -11,12 +10,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/testutil"
 )
 
@@ -137,10 +134,6 @@ func scriptOneLine(ts *testscript.TestScript, _ bool, args []string) {
 func scriptFsck(ts *testscript.TestScript, _ bool, _ []string) {
 	scriptExec(ts, false, "sessgit", "path")
 	store := strings.TrimSpace(ts.ReadFile("stdout"))
-	// git fsck trips over packs that are merged away while it runs, as it does beside git gc.
-	merging, err := disk.Acquire(context.Background(), filepath.Join(store, "locks", "git-consolidate"), disk.Exclusive, time.Minute)
-	ts.Check(err)
-	defer merging.Release()
 	scriptExec(ts, false, "git", "--git-dir", store, "fsck", "--strict", "--no-dangling", "--no-progress")
 	if complaints := ts.ReadFile("stdout") + ts.ReadFile("stderr"); complaints != "" {
 		ts.Fatalf("git fsck: %s", complaints)

@@ -34,5 +34,5 @@ func consolidate(in *invocation) error {
 		return err
 	}
 	defer lock.Release()
-	return snapshots.Repo().Consolidate(in.ctx)
+	return snapshots.Repo().MergePacks(in.ctx)
 }

@@ -9,10 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
-	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/testutil"
 	"github.com/sessgit/sessgit/internal/testutil/agents"
 	"github.com/sessgit/sessgit/internal/testutil/model"
@@ -153,10 +151,7 @@ func TestE2EEveryAgentRecordsAndEveryAgentGoesOnFromAFork(t *testing.T) {
 			}
 			equal(t, "the source", []any{branch(), u.work(source), string(must(os.ReadFile(native.Path))) == transcript}, []any{tip, files, true})
 			equal(t, "sessions", len(ask[[]listedSession](u, source, "list")), 5)
-			store := u.MustSessgit(source, "path")
-			// git fsck trips over packs that are merged away while it runs.
-			defer must(disk.Acquire(t.Context(), filepath.Join(store, "locks", "git-consolidate"), disk.Exclusive, time.Minute)).Release()
-			u.Fsck(store)
+			u.Fsck(u.MustSessgit(source, "path"))
 		})
 	}
 }
