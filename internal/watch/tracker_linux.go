@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -146,6 +147,7 @@ func (t *tracker) folderAt(name string) *folder {
 	if f != nil {
 		return f
 	}
+	name = strings.Clone(name) // It may be a part of a survey's copy of the cache.
 	f = &folder{path: name}
 	t.byPath[name], t.blind[name] = f, true
 	if name != "" {

@@ -68,7 +68,7 @@ func (b *builder) build(f *folder, s *buildScratch) error {
 
 // storeTree sets the folder's tree, which is zero if it holds no file.
 func (b *builder) storeTree(f *folder, old repo.ID, entries []entry, s *buildScratch) error {
-	s.tree = s.tree[:0]
+	s.tree = slices.Grow(s.tree[:0], len(entries))
 	for i := range entries {
 		if e := &entries[i]; e.isStored() {
 			s.tree = append(s.tree, repo.TreeEntry{Name: storedName(e.name, e.escaped), Mode: e.mode.git(), ID: e.id})

@@ -167,7 +167,10 @@ func (c *Capture) update(ctx context.Context, b *repo.Batch, o CaptureOptions, f
 		return nil, err
 	}
 	root := next.folders[0]
-	err = cache.walk(root, func(census) bool { return true }, func(f *folder) { f.believed = false })
+	err = cache.openAll(root)
 	next.folders, next.saved, next.mark, next.partial = root.flatten(nil), c.saved, c.mark, next.partial || c.partial
+	for _, f := range next.folders {
+		f.believed = false
+	}
 	return next, err
 }

@@ -289,19 +289,19 @@ func TestStoppedCaptureKeepsItsProgress(t *testing.T) {
 func TestScanOfDirtyFoldersBelievesTheRest(t *testing.T) {
 	x := newFixture(t, files{"a/f": "1", "b/c/f": "1", "b/x.log": "1"})
 	x.snap()
-	captureDirty := func(dirty map[string]bool) Files {
+	captureDirty := func(dirty ...string) Files {
 		b, cache := x.store.NewBatch(), x.loadCache()
 		r := &reader{Workspace: x.Workspace, batch: b, held: newHoldings(x.store, cache, x.options())}
-		c := must(x.capture(t.Context(), cache, suspects{folders: dirty}, r))(t)
+		c := must(x.capture(t.Context(), cache, Changes{Folders: dirty}.suspects(), r))(t)
 		x.publish(b, c.Files)
 		check(t, c.Save(""))
 		return c.Files
 	}
 	x.write(files{"a/f": "2", "b/c/f": "2"})
-	got := captureDirty(map[string]bool{"": true, "a": true})
+	got := captureDirty("a")
 	equal(t, "dirty", must(Lookup(x.store, got, "a/f"))(t).ID, blobID("2"))
 	equal(t, "believed", must(Lookup(x.store, got, "b/c/f"))(t).ID, blobID("1"))
 
 	x.write(files{gitignoreName: "*.log"})
-	equal(t, "new rules reach clean folders", captureDirty(map[string]bool{"": true}), x.cold())
+	equal(t, "new rules reach clean folders", captureDirty(""), x.cold())
 }

@@ -64,7 +64,7 @@ func (c *census) add(other census) {
 
 // tally takes the folder's own census, and notes what it leaves out.
 func (f *folder) tally(entries []entry) {
-	c := census{folders: 1, tracked: f.tracked, restless: f.reason.passing() || f.hasOutsideRules(entries)}
+	c := census{folders: 1, tracked: f.tracked, restless: f.isRestless(entries)}
 	f.skipped = nil
 	if f.reason == included {
 		c.modes[kindFolder] = modeCount{1, f.mode.perm()}
@@ -73,7 +73,6 @@ func (f *folder) tally(entries []entry) {
 	}
 	for i := range entries {
 		e := &entries[i]
-		c.restless = c.restless || e.linked || e.reason.passing()
 		switch {
 		case e.isStored():
 			c.files, c.bytes, c.notable = c.files+1, c.bytes+e.size, c.notable || e.escaped
@@ -85,6 +84,16 @@ func (f *folder) tally(entries []entry) {
 		}
 	}
 	f.own = c
+}
+
+// isRestless reports whether the folder's own record can change without an event in it.
+func (f *folder) isRestless(entries []entry) bool {
+	for i := range entries {
+		if entries[i].linked || entries[i].reason.passing() {
+			return true
+		}
+	}
+	return f.reason.passing() || f.hasOutsideRules(entries)
 }
 
 // hasOutsideRules reports whether what is left out of the folder depends on

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"time"
@@ -71,7 +72,14 @@ func (r *reader) withCheckpoints(ctx context.Context, jobs []job, work func() er
 // checkpoint writes the partial cache first, so that no kept pack is without the
 // file that makes the next capture adopt it.
 func (r *reader) checkpoint(jobs []job) error {
-	data := append([]byte(cacheMagic), encodeRecord(summary{}, nil)...)
+	size := len(cacheMagic) + summarySize + crc32.Size
+	for i := range jobs {
+		if j := &jobs[i]; j.done.Load() {
+			size += nameHeader + len(j.folder.path) + 1 + len(j.entry.name) + entrySize
+		}
+	}
+	// The capacity spares a large capture the copies of a growing list.
+	data := append(append(make([]byte, 0, size+size/16), cacheMagic...), encodeRecord(summary{}, nil)...)
 	for _, e := range r.known {
 		data = appendEntry(data, &e)
 	}

@@ -61,7 +61,7 @@ func cutLink(links []byte, name string) (l link, rest []byte, found bool) {
 // addChildren makes the subfolders, closed if the cache has them. Those that will
 // be visited need r.
 func (f *folder) addChildren(entries []entry, r *rules) {
-	f.children = nil
+	f.children = make([]*folder, 0, len(f.links)/(linkSize+nameHeader+1))
 	links := f.links
 	for i := range entries {
 		e := &entries[i]
@@ -106,5 +106,6 @@ func (c *statCache) walk(f *folder, wanted func(census) bool, visit func(*folder
 
 // openAll reads from the cache every closed folder in and below f.
 func (c *statCache) openAll(f *folder) error {
+	c.expectAll()
 	return c.walk(f, func(census) bool { return true }, func(*folder) {})
 }

@@ -121,12 +121,12 @@ func (r *reader) readLink(f *folder, e *entry) error {
 // stamp is then already stale, so nothing takes the file for saved.
 func (r *reader) readFile(f *folder, e *entry, buf *[]byte, last bool) error {
 	opened := time.Now()
-	file, err := os.OpenFile(r.abs(join(f.path, e.name)), openFlags, 0)
+	file, err := openSource(r.abs(join(f.path, e.name)))
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	before, err := fstat(file)
+	defer file.close()
+	before, err := file.stat()
 	if err != nil {
 		return err
 	}
@@ -143,15 +143,15 @@ func (r *reader) readFile(f *folder, e *entry, buf *[]byte, last bool) error {
 	if err != nil || last {
 		return err
 	}
-	if after, err := fstat(file); err == nil && after != before {
+	if after, err := file.stat(); err == nil && after != before {
 		return errChanging
 	}
 	return nil
 }
 
-func (r *reader) readWhole(f *folder, e *entry, file *os.File, buf *[]byte) error {
+func (r *reader) readWhole(f *folder, e *entry, file source, buf *[]byte) error {
 	*buf = slices.Grow((*buf)[:0], int(e.size))[:e.size]
-	if _, err := io.ReadFull(file, *buf); err != nil {
+	if _, err := file.ReadAt(*buf, 0); err != nil {
 		return shortIsChanging(err)
 	}
 	e.escaped = needsEscape(e.name, repo.ModeFile) || fsckReads(e.name) && fsckRejects(e.name, *buf)
@@ -181,7 +181,7 @@ func (r *reader) put(f *folder, e *entry, content []byte) error {
 
 // stream stores a large file. Where the store may have it already, it is hashed
 // first: that costs far less than compressing and keeping a second copy.
-func (r *reader) stream(f *folder, e *entry, file *os.File) error {
+func (r *reader) stream(f *folder, e *entry, file source) error {
 	if !e.id.IsZero() || r.held.at(f) != nil {
 		id, err := hashFile(file, e.size)
 		if err != nil {
@@ -192,10 +192,10 @@ func (r *reader) stream(f *folder, e *entry, file *os.File) error {
 			return nil
 		}
 	}
-	source := &watchedReader{SectionReader: io.NewSectionReader(file, 0, e.size), left: e.size}
-	id, err := r.batch.Stream(source, e.size)
-	if source.err != nil {
-		return shortIsChanging(source.err)
+	content := &watchedReader{SectionReader: io.NewSectionReader(file, 0, e.size), left: e.size}
+	id, err := r.batch.Stream(content, e.size)
+	if content.err != nil {
+		return shortIsChanging(content.err)
 	}
 	e.id = id
 	return fromStore(err)
@@ -217,7 +217,7 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 }
 
 // hashFile returns the blob id of a file's first size bytes.
-func hashFile(file *os.File, size int64) (repo.ID, error) {
+func hashFile(file source, size int64) (repo.ID, error) {
 	h := sha1.New()
 	h.Write(fmt.Appendf(nil, "blob %d\x00", size))
 	_, err := io.CopyN(h, io.NewSectionReader(file, 0, size), size)
@@ -233,11 +233,11 @@ func hasContent(path string, st stamp, id repo.ID) bool {
 	if !st.mode.isFile() {
 		return false
 	}
-	file, err := os.OpenFile(path, openFlags, 0)
+	file, err := openSource(path)
 	if err != nil {
 		return false
 	}
-	defer file.Close()
+	defer file.close()
 	got, err := hashFile(file, st.size)
 	return err == nil && got == id
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"encoding/binary"
+	"slices"
 	"unsafe"
 
 	"github.com/sessgit/sessgit/repo"
@@ -161,6 +162,7 @@ func (r record) entries(buf []entry) []entry {
 	if len(r) < summarySize {
 		return buf
 	}
+	buf = slices.Grow(buf, (len(r)-summarySize)/(entrySize+nameHeader+1))
 	for b := []byte(r[summarySize:]); ; b = b[entrySize:] {
 		var name string
 		var ok bool

@@ -42,7 +42,10 @@ func (s *scanner) scan(ctx context.Context) (*folder, rules, error) {
 	s.tracked = s.trackedPaths(ctx, user, base.foldCase)
 
 	root := &folder{cached: cached{at: s.cache.root}, inherits: &base}
-	root.doubted = s.suspects.folders == nil || !s.held
+	root.doubted = s.suspects.route == nil || !s.held
+	if root.doubted {
+		s.cache.expectAll()
+	}
 	err = drain(root, func(f *folder, scratch *[]entry) ([]*folder, error) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -94,7 +97,7 @@ func (s *scanner) visit(f *folder, scratch *[]entry) ([]*folder, error) {
 
 // isClean reports whether the cache holds for f and all below it.
 func (s *scanner) isClean(f *folder) bool {
-	return f.closed && !f.doubted && !s.suspects.folders[f.path] && !f.census.restless &&
+	return f.closed && !f.doubted && !s.suspects.route[f.path] && !f.census.restless &&
 		f.inherited == f.inherits.digest && s.sameTracked(f.census.tracked)
 }
 
@@ -127,13 +130,21 @@ func (s *scanner) examine(f *folder, old summary, scratch *[]entry) error {
 	} else if entries, r, err = s.list(f, entries); err != nil {
 		return err
 	}
-	changed, err := s.statFiles(f, dir, entries)
+	changed := false
+	if relist || s.suspectsFiles(f, entries) {
+		changed, err = s.statFiles(f, dir, entries)
+	}
 	if f.edited = relist || changed || f.summary != old; f.edited {
 		f.entries = slices.Clone(entries)
 	}
 	f.tally(entries)
 	f.addChildren(entries, r)
 	return err
+}
+
+// suspectsFiles reports false for a folder that is only on the way to a suspect.
+func (s *scanner) suspectsFiles(f *folder, entries []entry) bool {
+	return f.doubted || s.suspects.folders[f.path] || f.isRestless(entries)
 }
 
 // statFiles updates the entries from the disk, and queues those to be read.

@@ -37,7 +37,17 @@ func (h handle) lstat(name string) (stamp, error) { return lstat(filepath.Join(s
 
 func lstat(path string) (stamp, error) { return stampOf(os.Lstat(path)) }
 
-func fstat(f *os.File) (stamp, error) { return stampOf(f.Stat()) }
+// source is a file open for reading.
+type source struct{ *os.File }
+
+func openSource(path string) (source, error) {
+	file, err := os.Open(path)
+	return source{file}, err
+}
+
+func (s source) close() { _ = s.Close() }
+
+func (s source) stat() (stamp, error) { return stampOf(s.Stat()) }
 
 // stampOf has neither a ctime nor an inode to go by.
 func stampOf(info fs.FileInfo, err error) (stamp, error) {

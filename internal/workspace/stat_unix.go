@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 
@@ -36,7 +37,7 @@ func (h handle) open(path string) (handle, error) {
 
 func openAt(dir int, path string, flags int) (handle, error) {
 	for {
-		fd, err := unix.Openat(dir, path, flags|unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		fd, err := unix.Openat(dir, path, flags|handleFlags|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 		if !errors.Is(err, unix.EINTR) {
 			return handle(fd), err
 		}
@@ -57,7 +58,7 @@ func (h handle) stat() (stamp, error) {
 func (h handle) lstat(name string) (stamp, error) {
 	var st unix.Stat_t
 	for {
-		if err := unix.Fstatat(int(h), name, &st, unix.AT_SYMLINK_NOFOLLOW); err == nil || !errors.Is(err, unix.EINTR) {
+		if err := lstatAt(int(h), name, &st); err == nil || !errors.Is(err, unix.EINTR) {
 			return stampOf(&st), err
 		}
 	}
@@ -65,7 +66,37 @@ func (h handle) lstat(name string) (stamp, error) {
 
 func lstat(path string) (stamp, error) { return handle(unix.AT_FDCWD).lstat(path) }
 
-func fstat(f *os.File) (stamp, error) { return handle(f.Fd()).stat() }
+// source is a file open for reading. An [os.File] would double the system calls
+// that a small file takes.
+type source int
+
+func openSource(path string) (source, error) {
+	for {
+		if fd, err := unix.Open(path, openFlags|unix.O_CLOEXEC, 0); !errors.Is(err, unix.EINTR) {
+			return source(fd), err
+		}
+	}
+}
+
+func (s source) close() { handle(s).close() }
+
+func (s source) stat() (stamp, error) { return handle(s).stat() }
+
+// ReadAt implements [io.ReaderAt].
+func (s source) ReadAt(p []byte, offset int64) (done int, err error) {
+	for done < len(p) {
+		switch n, err := unix.Pread(int(s), p[done:], offset+int64(done)); {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return done, err
+		case n == 0:
+			return done, io.EOF
+		default:
+			done += n
+		}
+	}
+	return done, nil
+}
 
 func stampOf(st *unix.Stat_t) stamp {
 	m := mode(st.Mode)

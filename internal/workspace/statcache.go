@@ -39,7 +39,7 @@ type cacheHeader struct {
 	files  Files
 	anchor string
 	root   location
-	limit  int64 // the size at which the file is written afresh
+	fresh  int64 // the file's size when it was last written afresh
 }
 
 // cached is a folder's node.
@@ -54,6 +54,7 @@ type statCache struct {
 	cacheHeader
 	file   *os.File
 	size   int64
+	bulk   *bulkReader       // set for a scan of all folders
 	memory map[string]cached // by path; if not nil, it stands in for the file
 }
 
@@ -93,8 +94,12 @@ func (c *statCache) load(path string, at location) cached {
 	if at.size < lengthSize || at.offset < headerSize || at.offset > c.size-int64(at.size) {
 		return cached{}
 	}
-	node := make([]byte, at.size)
-	if _, err := c.file.ReadAt(node, at.offset); err != nil || crc32.ChecksumIEEE(node) != at.sum {
+	node := c.bulk.read(at)
+	if node == nil {
+		node = make([]byte, at.size)
+		_, _ = c.file.ReadAt(node, at.offset) // The checksum tells.
+	}
+	if crc32.ChecksumIEEE(node) != at.sum {
 		return cached{}
 	}
 	record, links, ok := cutSized(node)
@@ -115,7 +120,7 @@ func (c *Capture) saveCache(anchor string) (cacheHeader, error) {
 		if header.root = root.at; header == c.saved {
 			return header, nil
 		}
-		if header.state = newState(); old.size+int64(len(nodes)) <= header.limit {
+		if header.state = newState(); old.size+int64(len(nodes)) <= 2*header.fresh+cacheSlack {
 			return header, c.workspace.extendCache(header, nodes, old.size)
 		}
 	}
@@ -129,15 +134,15 @@ func (c *Capture) saveCache(anchor string) (cacheHeader, error) {
 // no cache is left, and the next capture makes one.
 func (c *Capture) rewriteCache(header cacheHeader, old *statCache) (cacheHeader, error) {
 	w, root, size := c.workspace, c.folders[0], headerSize
-	err := old.walk(root, func(census) bool { return true }, func(f *folder) {
-		size += lengthSize + len(f.record) + len(f.children)*linkSize + nameHeader + len(f.name)
-	})
-	if err != nil {
+	if old.openAll(root) != nil {
 		return cacheHeader{}, disk.Remove(filepath.Join(w.CacheDir, statFile))
+	}
+	for _, f := range root.flatten(nil) {
+		size += lengthSize + len(f.record) + nameHeader + len(f.name) + linkSize
 	}
 	w.sweepCache()
 	data, _ := appendNodes(make([]byte, headerSize, size), 0, root, true)
-	header.state, header.root, header.limit = newState(), root.at, 2*int64(len(data))+cacheSlack
+	header.state, header.root, header.fresh = newState(), root.at, int64(len(data))
 	copy(data, header.encode())
 	return header, w.writeCacheFile(statFile, data)
 }
@@ -207,7 +212,7 @@ func (h cacheHeader) encode() []byte {
 	}
 	b := appendName(append(make([]byte, 0, headerSize), cacheMagic...), h.anchor)
 	b = binary.LittleEndian.AppendUint64(b, uint64(h.state))
-	b = binary.LittleEndian.AppendUint64(b, uint64(h.limit))
+	b = binary.LittleEndian.AppendUint64(b, uint64(h.fresh))
 	b = append(append(b, h.files.Tree[:]...), h.files.Manifest[:]...)
 	return seal(h.root.append(b)[:headerSize-crc32.Size])
 }
@@ -220,7 +225,7 @@ func decodeHeader(data []byte) cacheHeader {
 	}
 	return cacheHeader{
 		state:  State(binary.LittleEndian.Uint64(b)),
-		limit:  int64(binary.LittleEndian.Uint64(b[8:])),
+		fresh:  int64(binary.LittleEndian.Uint64(b[8:])),
 		files:  Files{repo.ID(b[16:]), repo.ID(b[16+idSize:])},
 		root:   decodeLocation(b[16+2*idSize:]),
 		anchor: anchor,

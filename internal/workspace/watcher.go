@@ -41,21 +41,24 @@ type Coverage struct {
 // suspects are the folders that a capture must look at. It believes the cache for
 // the others. The zero value suspects all.
 type suspects struct {
-	folders map[string]bool // with all their parents
-	trees   map[string]bool
+	folders, trees map[string]bool // as in [Changes]
+	route          map[string]bool // those, and all their parents
 }
 
 func (c Changes) suspects() suspects {
-	s := suspects{map[string]bool{"": true}, map[string]bool{}}
+	if slices.Contains(c.Trees, "") {
+		return suspects{}
+	}
+	s := suspects{map[string]bool{}, map[string]bool{}, map[string]bool{"": true}}
+	for _, path := range c.Folders {
+		s.folders[path] = true
+	}
 	for _, path := range c.Trees {
 		s.trees[path] = true
 	}
-	if s.trees[""] {
-		return suspects{}
-	}
 	for _, path := range slices.Concat(c.Folders, c.Trees) {
-		for ; !s.folders[path]; path, _ = split(path) {
-			s.folders[path] = true
+		for ; !s.route[path]; path, _ = split(path) {
+			s.route[path] = true
 		}
 	}
 	return s
