@@ -73,7 +73,8 @@ func TestReadOnlyFoldersAreRestored(t *testing.T) {
 }
 
 func TestFailedWriteLeavesWholeFilesAndNoLitter(t *testing.T) {
-	large := strings.Repeat("x", 1<<20)
+	const size = 16 << 20 // The limit below also binds the log that go test keeps of opened files.
+	large := strings.Repeat("x", size)
 	for _, path := range []string{"f", "new/f"} {
 		x := newFixture(t, files{"f": "1", path: large})
 		target := x.snap().Files
@@ -85,7 +86,7 @@ func TestFailedWriteLeavesWholeFilesAndNoLitter(t *testing.T) {
 		var limit syscall.Rlimit
 		check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
 		signal.Ignore(syscall.SIGXFSZ)
-		check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1<<20 - 1, Max: limit.Max}))
+		check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: size - 1, Max: limit.Max}))
 		_, err := p.Apply(t.Context(), x.store, x.store.NewBatch(), CaptureOptions{})
 		check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 
