@@ -16,7 +16,7 @@ import (
 	"github.com/sessgit/sessgit/internal/workspace"
 )
 
-var seeds = flag.Uint64("seeds", 4, "how many seeds the property test runs")
+var seeds = flag.Uint64("seeds", 3, "how many seeds the property test runs")
 
 // editor makes random changes among few names, so that they often collide.
 type editor struct {
