@@ -18,7 +18,7 @@ import (
 // patientHooks keeps a busy machine from making captures late.
 const patientHooks = "SESSGIT_HOOK_BUDGET=15s"
 
-func TestRecipeBestOfThree(t *testing.T) {
+func TestE2ERecipeBestOfThree(t *testing.T) {
 	home := recipeHome(t)
 	home.Env = append(home.Env, patientHooks)
 	agents.Setup(t, home, agents.ClaudeCode)
@@ -39,7 +39,7 @@ func TestRecipeBestOfThree(t *testing.T) {
 	}
 }
 
-func TestAnAgentUnderTryIsRecordedOnceOnItsFork(t *testing.T) {
+func TestE2EAnAgentUnderTryIsRecordedOnceOnItsFork(t *testing.T) {
 	for _, name := range agents.Names() {
 		t.Run(name, func(t *testing.T) {
 			home := recipeHome(t)

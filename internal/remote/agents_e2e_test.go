@@ -12,7 +12,7 @@ import (
 	"github.com/sessgit/sessgit/internal/testutil/agents"
 )
 
-func TestARealAgentGoesOnElsewhere(t *testing.T) {
+func TestE2EARealAgentGoesOnElsewhere(t *testing.T) {
 	for _, name := range agents.Names() {
 		t.Run(name, func(t *testing.T) {
 			s, a, b := pair(t)
