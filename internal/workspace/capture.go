@@ -153,7 +153,7 @@ func (c *Capture) isWhole() bool {
 }
 
 // update captures again, looking only at the given folders. c must be whole, and
-// so is the result.
+// so is the result, which takes over c's other folders.
 func (c *Capture) update(ctx context.Context, b *repo.Batch, o CaptureOptions, folders []string, known map[string]entry) (*Capture, error) {
 	cache := &statCache{cacheHeader: c.saved, memory: make(map[string]cached, len(c.folders))}
 	cache.files = c.Files
@@ -167,10 +167,25 @@ func (c *Capture) update(ctx context.Context, b *repo.Batch, o CaptureOptions, f
 		return nil, err
 	}
 	root := next.folders[0]
+	root.takeOver(c.folders[0])
 	err = cache.openAll(root)
 	next.folders, next.saved, next.mark, next.partial = root.flatten(nil), c.saved, c.mark, next.partial || c.partial
 	for _, f := range next.folders {
 		f.believed = false
 	}
 	return next, err
+}
+
+// takeOver replaces each closed folder below f with its like below old, which is
+// open already. Opening them again would cost a restore a pass over all files.
+func (f *folder) takeOver(old *folder) {
+	for i, child := range f.children {
+		switch like := old.child(child.name); {
+		case like == nil:
+		case child.closed:
+			f.children[i], like.parent = like, f
+		default:
+			child.takeOver(like)
+		}
+	}
 }
