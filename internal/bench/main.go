@@ -104,7 +104,7 @@ func parse(args []string, usage io.Writer) (options, error) {
 	flags.StringVar(&o.jj, "jj", "jj", "the jj `program`")
 	flags.StringVar(&o.source, "source", "", "the `folder` of Go files that workspaces are copies of (default: GOROOT/src)")
 	flags.IntVar(&o.copies, "copies", 10, "copies of the source in the large workspace")
-	flags.IntVar(&o.rounds, "rounds", 21, "timings for each median; slow work gets fewer")
+	flags.IntVar(&o.rounds, "rounds", 15, "timings for each median; slow work gets fewer")
 	flags.IntVar(&o.turns, "turns", 5000, "turns of the long session in the history section")
 	flags.IntVar(&o.storeTurns, "store-turns", 1000, "turns in the store section")
 	flags.BoolVar(&o.keep, "keep", false, "keep the workspaces and stores, to profile in")
