@@ -7,7 +7,9 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"runtime"
 	"slices"
+	"sync"
 )
 
 // intactShare is the part of a pack that must be asked about before it pays to
@@ -49,17 +51,27 @@ func (p *pack) markIntact(x *index, intact map[ID]bool) {
 		return
 	}
 	slices.SortFunc(entries, func(a, b indexEntry) int { return cmp.Compare(a.offset, b.offset) })
-	c := crcPass{
-		file:     file,
-		entries:  append(entries, indexEntry{offset: info.Size() - idSize}),
-		verdicts: map[int]bool{},
-		in:       bufio.NewReaderSize(nil, 64<<10),
-	}
+	var asked []int
 	for i, e := range entries {
-		if found, asked := intact[e.id]; asked && !found {
-			intact[e.id] = c.isIntactBlob(i)
+		if found, wanted := intact[e.id]; wanted && !found {
+			asked = append(asked, i)
 		}
 	}
+	entries = append(entries, indexEntry{offset: info.Size() - idSize})
+	var mu sync.Mutex
+	var group sync.WaitGroup
+	for part := range slices.Chunk(asked, len(asked)/runtime.GOMAXPROCS(0)+1) {
+		group.Go(func() {
+			c := crcPass{file: file, entries: entries, verdicts: map[int]bool{}, in: bufio.NewReaderSize(nil, 64<<10)}
+			for _, i := range part {
+				verdict := c.isIntactBlob(i)
+				mu.Lock()
+				intact[entries[i].id] = verdict
+				mu.Unlock()
+			}
+		})
+	}
+	group.Wait()
 }
 
 // crcPass checks the entries of one pack, each at most once.
