@@ -249,3 +249,12 @@ func TestMalformedRequestsAreIgnored(t *testing.T) {
 	x.snap()
 	equal(t, "trees", len(x.answer().Trees), 0)
 }
+
+func TestWriteBeforeANewFolderIsWatched(t *testing.T) {
+	x := watching(t, sample())
+	x.write(files{"new/sub/f": "1"})
+	c, b := x.try(&x.watched, false)
+	x.write(files{"new/sub/f": "2"})
+	x.publish(&x.watched, c, b)
+	x.snap()
+}
