@@ -13,7 +13,7 @@ import (
 // toolsDir is where .ci/install puts things. It is read before a test can change HOME.
 var toolsDir = cmp.Or(os.Getenv("TEST_TOOLS_DIR"), filepath.Join(os.Getenv("HOME"), ".cache", "sessgit-test-tools"))
 
-// Tool returns the path of an installed command: "node", "acpx" or an agent's.
+// Tool returns the path of an installed command: "node", "goreleaser", "acpx" or an agent's.
 // It puts them all on the home's PATH, since most are scripts for that Node.
 func Tool(t testing.TB, h *testutil.Home, name string) string {
 	t.Helper()
@@ -23,7 +23,7 @@ func Tool(t testing.TB, h *testutil.Home, name string) string {
 			h.PrependPath(dir)
 		}
 	}
-	if name == "node" {
+	if name == "node" || name == "goreleaser" {
 		return installed(t, filepath.Join(nodeDir, name))
 	}
 	return installed(t, filepath.Join(scriptDir, name))
