@@ -69,6 +69,7 @@ func (s *Session) branchOff(ctx context.Context, cut fork.Cut, o fork.Options, j
 		return nil, err
 	}
 	s.store.announce(Created, job.target.Session)
+	s.store.tidy(s.snapshots)
 	return s.store.handle(s.snapshots, job.target.Session), nil
 }
 

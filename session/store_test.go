@@ -240,3 +240,24 @@ func TestListBreaksTiesByNewestCreation(t *testing.T) {
 	}
 	f.same(f.ids(session.ListOptions{}), "b", "a", "c")
 }
+
+func TestEveryKindOfCommitHasPacksMerged(t *testing.T) {
+	for name, commit := range map[string]func(*fixture, *session.Session){
+		"create": func(f *fixture, _ *session.Session) { f.chat() },
+		"fork":   func(f *fixture, s *session.Session) { f.fork(s, session.ForkOptions{}) },
+		"turn":   func(f *fixture, s *session.Session) { f.turn(s, "more") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setup(t)
+			s := f.chat()
+			f.turn(s, "one")
+			for range 26 {
+				commit(f, s)
+			}
+			f.ok(f.store.Close())
+			packs, err := filepath.Glob(filepath.Join(f.store.Dir(), "objects/pack/*.pack"))
+			f.ok(err)
+			equal(f, len(packs) < 10, true)
+		})
+	}
+}

@@ -215,7 +215,7 @@ func (tx *Tx) commit(ctx context.Context) error {
 	if err := tx.writer.Sync(ctx); err != nil {
 		return err
 	}
-	if tx.access.files || tx.hasWorkspace() {
+	if tx.tip().Commit != tx.announced.Tip.Commit {
 		defer tx.store.tidy(tx.snapshots)
 	}
 	// From here on the change is stored, so a failure is no more than a warning.
