@@ -54,8 +54,9 @@ func TestE2EAgentsRunTheHooksAndResumeAPrefix(t *testing.T) {
 	eachAdapter(t, func(t *testing.T, a agent.Adapter) {
 		home, running, env := setUp(t, a)
 		source, fork := home.Mkdir("the source"), home.Mkdir("the_fork.1")
-		log, program := filepath.Join(home.Temp, "payloads"), filepath.Join(home.Mkdir("it's $HOME"), "sessgit")
-		equal(t, "chmod", os.Chmod(write(t, program, "#!/bin/sh\n{ cat; echo; } >> '"+log+"'\necho hook-noise\n"), 0o755), nil)
+		// Each payload gets its own file, since the hooks of parallel tool calls overlap.
+		log, program := home.Mkdir("payloads"), filepath.Join(home.Mkdir("it's $HOME"), "sessgit")
+		equal(t, "chmod", os.Chmod(write(t, program, "#!/bin/sh\ncat > \"$(mktemp '"+log+"/XXXXXX')\"\necho hook-noise\n"), 0o755), nil)
 		must(a.Hooks(env, source).Install(program))
 		equal(t, "installed", a.Installed(env), true)
 
@@ -75,8 +76,8 @@ func TestE2EAgentsRunTheHooksAndResumeAPrefix(t *testing.T) {
 		equal(t, "results, failures", []int{len(results), len(slices.DeleteFunc(results, func(m journal.Message) bool { return !m.IsError }))}, []int{2, 1})
 
 		counts := map[agent.EventKind]int{}
-		for payload := range strings.FieldsFuncSeq(text(log), func(r rune) bool { return r == '\n' }) {
-			e := must(a.ParseHook(env, []byte(payload)))
+		for _, payload := range must(os.ReadDir(log)) {
+			e := must(a.ParseHook(env, []byte(text(filepath.Join(log, payload.Name())))))
 			equal(t, "event", []string{e.NativeID, e.Dir}, []string{first.NativeID, source})
 			counts[e.Kind]++
 		}
