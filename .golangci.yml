@@ -63,6 +63,7 @@ linters:
           files: ["**/internal/workspace/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/sessgit/sessgit/internal/ascii
             - github.com/sessgit/sessgit/internal/disk
             - github.com/sessgit/sessgit/internal/workspace
             - github.com/sessgit/sessgit/repo
@@ -71,7 +72,7 @@ linters:
         repo:
           files: ["**/repo/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/sessgit/sessgit/internal/disk]
+          allow: [github.com/sessgit/sessgit/internal/ascii, github.com/sessgit/sessgit/internal/disk]
           deny:
             - {pkg: github.com/sessgit/sessgit, desc: repo knows nothing of sessions}
         bottom:

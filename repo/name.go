@@ -3,6 +3,8 @@ package repo
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/sessgit/sessgit/internal/ascii"
 )
 
 const maxNameLength = 4096
@@ -50,14 +52,14 @@ func hfsName(name string) string {
 		}
 		name = name[n:]
 	}
-	return strings.Map(lowerASCII, string(kept))
+	return ascii.Lower(string(kept))
 }
 
 // ntfsName is name as NTFS compares it: in lower case, without a stream name or
 // trailing dots and spaces.
 func ntfsName(name string) string {
 	name, _, _ = strings.Cut(name, ":")
-	return strings.Map(lowerASCII, strings.TrimRight(name, ". "))
+	return ascii.Lower(strings.TrimRight(name, ". "))
 }
 
 // ntfsAlias reports whether NTFS may take name for long, or for one of its
@@ -69,11 +71,4 @@ func ntfsAlias(name, long, hashed string) bool {
 		return name == long
 	}
 	return stem == long[1:7] && number <= "4" || strings.HasPrefix(hashed, stem)
-}
-
-func lowerASCII(r rune) rune {
-	if r >= 'A' && r <= 'Z' {
-		return r + 'a' - 'A'
-	}
-	return r
 }

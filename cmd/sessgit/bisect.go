@@ -123,7 +123,7 @@ func (in *invocation) printCulprit(snapshots *snapshot.Store, good, bad snapshot
 		}
 		return in.printJSON(bisectJSON{described, runs})
 	}
-	in.printf("%s is the first bad snapshot (%s, found in %s):\n", in.style.Yellow(revOf(bad)), bad.Commit.Short(), counted(runs, "run"))
+	in.printf("%s is the first bad snapshot (%s, found in %s):\n", in.style.Yellow(revOf(bad)), bad.Commit.Short(), term.Counted(runs, "run"))
 	in.printf("  %s\n", in.fit(bad.Summary(), 2))
 	if err := in.printFiles("  ", between(snapshots, good, bad), maxChangesShown); err != nil {
 		return err

@@ -116,7 +116,7 @@ func (in *invocation) printFiles(margin string, c comparison, limit int) error {
 	var table term.Table
 	for i, file := range files {
 		if limit > 0 && i == limit {
-			table.Row(margin + in.style.Dim("… "+counted(len(files)-limit, "more file")))
+			table.Row(margin + in.style.Dim("… "+term.Counted(len(files)-limit, "more file")))
 			break
 		}
 		table.Row(margin+in.fileLabel(file), in.lineCounts(file))

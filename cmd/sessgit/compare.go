@@ -139,7 +139,7 @@ func (o *output) resultCells(r experiment.Result) []string {
 		check = o.style.Red(r.Check.String())
 	}
 	if u := r.Usage; !u.IsZero() {
-		tokens = tokenCount(u.Input + u.Output + u.CacheRead + u.CacheWrite)
+		tokens = term.Compact(u.Input + u.Output + u.CacheRead + u.CacheWrite)
 	}
 	return []string{
 		o.style.Yellow(term.Line(snapshot.ShortID(r.ID), 0)), status, check, strconv.Itoa(r.Turns), tokens,
@@ -182,7 +182,7 @@ func (o *output) printParting(c comparisonJSON, p experiment.Parting) {
 		o.printf("\nThe conversations are the same.\n\n")
 		return
 	}
-	o.printf("\nThe conversations part after %s:\n", counted(p.Shared, "message"))
+	o.printf("\nThe conversations part after %s:\n", term.Counted(p.Shared, "message"))
 	for i, next := range p.Next {
 		id, text := term.Line(snapshot.ShortID(c.Results[i].ID), 0), "(ends here)"
 		if next != nil {

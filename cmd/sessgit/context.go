@@ -45,7 +45,7 @@ func runContext(in *invocation) error {
 	if in.json {
 		return in.printJSON(contextJSON{built, state.Overlay})
 	}
-	in.printf("%s\n", in.style.Dim(term.Line(joined(counted(len(built.Messages), "message"), built.Model, strings.Join(built.ActiveTools, ", ")), 0)))
+	in.printf("%s\n", in.style.Dim(term.Line(joined(term.Counted(len(built.Messages), "message"), built.Model, strings.Join(built.ActiveTools, ", ")), 0)))
 	in.printBlock(margin, state.Overlay, 0, in.style.Dim)
 	for _, m := range built.Messages {
 		if m.Role == journal.User {

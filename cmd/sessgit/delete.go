@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -41,7 +42,7 @@ func runDelete(in *invocation) error {
 		if info.Running && !in.flags.Bool("force") {
 			return problem.New(session.ErrTurnInFlight, "turn %d of %s is still running: wait for it, or add --force", info.Turns, what)
 		}
-		what += fmt.Sprintf(" (%q, %s)", titleOf(info), counted(info.Turns, "turn"))
+		what += fmt.Sprintf(" (%q, %s)", titleOf(info), term.Counted(info.Turns, "turn"))
 	}
 	if err := in.confirm("Delete " + what + " for good?"); err != nil {
 		return fmt.Errorf("%s is not deleted: %w", what, err)

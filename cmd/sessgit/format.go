@@ -34,19 +34,14 @@ func ago(t time.Time) string {
 	return t.Local().Format("2006-01-02 15:04")
 }
 
-// tokenCount writes 950, 12.3k or 1.2M.
-func tokenCount(n int64) string {
-	return strings.ReplaceAll(humanize.SIWithDigits(float64(n), 1, ""), " ", "")
-}
-
 // usageText sums usage up for a person. It is empty if nothing was used.
 func usageText(u journal.Usage) string {
 	if u.IsZero() {
 		return ""
 	}
-	text := fmt.Sprintf("%s in, %s out", tokenCount(u.Input), tokenCount(u.Output))
+	text := fmt.Sprintf("%s in, %s out", term.Compact(u.Input), term.Compact(u.Output))
 	if cached := u.CacheRead + u.CacheWrite; cached > 0 {
-		text += fmt.Sprintf(", %s cached", tokenCount(cached))
+		text += fmt.Sprintf(", %s cached", term.Compact(cached))
 	}
 	if u.Cost > 0 {
 		text += fmt.Sprintf(", $%.2f", u.Cost)
@@ -85,7 +80,7 @@ func (o *output) printBlock(margin, text string, limit int, paint func(string) s
 		}
 		for _, row := range wrap(strings.ReplaceAll(term.Safe(strings.TrimSuffix(line, "\r")), "\t", "    "), width) {
 			if shown++; limit > 0 && shown > limit {
-				o.printf("%s%s\n", margin, o.style.Dim("… "+counted(strings.Count(text, "\n")+1, "more line")))
+				o.printf("%s%s\n", margin, o.style.Dim("… "+term.Counted(strings.Count(text, "\n")+1, "more line")))
 				return
 			}
 			o.printf("%s\n", strings.TrimRight(margin+paint(row), " "))

@@ -45,7 +45,7 @@ func (r gcReport) printPlans() {
 }
 
 func (r gcReport) printExpiry(job *gcJob) {
-	count, since := counted(len(job.expiry.Sessions), "session"), r.request.before.Local().Format("2006-01-02 15:04")
+	count, since := term.Counted(len(job.expiry.Sessions), "session"), r.request.before.Local().Format("2006-01-02 15:04")
 	switch {
 	case len(job.expiry.Sessions) == 0:
 		r.printf("%sNothing to drop from before %s.\n", r.prefix(job), since)
@@ -56,7 +56,7 @@ func (r gcReport) printExpiry(job *gcJob) {
 	}
 	table := term.Table{MaxWidth: r.columns()}
 	for _, s := range job.expiry.Sessions {
-		table.Row("  "+r.style.Yellow(term.Line(snapshot.ShortID(s.ID), 0)), ago(s.UpdatedAt), counted(s.Turn.Number, "turn"), r.fit(s.Title, 0))
+		table.Row("  "+r.style.Yellow(term.Line(snapshot.ShortID(s.ID), 0)), ago(s.UpdatedAt), term.Counted(s.Turn.Number, "turn"), r.fit(s.Title, 0))
 	}
 	r.printTable(&table)
 	for _, s := range job.expiry.Running {
@@ -71,7 +71,7 @@ func (r gcReport) printPurge(job *gcJob) {
 		return
 	}
 	r.printf("%sTo go for good: %s (%s, %s), held by %s of %s. Every snapshot gets a new commit id.\n", r.prefix(job),
-		named(p.Known), counted(p.Versions(), "version"), sizeText(p.Bytes), counted(p.Snapshots, "snapshot"), counted(p.Sessions, "session"))
+		named(p.Known), term.Counted(p.Versions(), "version"), sizeText(p.Bytes), term.Counted(p.Snapshots, "snapshot"), term.Counted(p.Sessions, "session"))
 	if len(p.Copies) > 0 {
 		r.printf("The same bytes stay under other paths, unless you purge those too:\n")
 	}

@@ -147,7 +147,7 @@ func (in *invocation) printImported(sessions []importedJSON) {
 		if s.Changed {
 			changed++
 			table.Row(in.style.Yellow(term.Line(snapshot.ShortID(s.ID), 0)), s.CreatedAt.Local().Format("2006-01-02 15:04"),
-				term.Line(s.Harness, 0), counted(s.Turns, "turn"), term.Line(titleOf(s.Info), 0))
+				term.Line(s.Harness, 0), term.Counted(s.Turns, "turn"), term.Line(titleOf(s.Info), 0))
 		}
 	}
 	in.printTable(&table)
@@ -155,8 +155,8 @@ func (in *invocation) printImported(sessions []importedJSON) {
 	case len(sessions) == 0:
 		in.notef("No agent has kept a session of this project.")
 	case changed == len(sessions):
-		in.notef("Imported %s.", counted(changed, "session"))
+		in.notef("Imported %s.", term.Counted(changed, "session"))
 	default:
-		in.notef("Imported %s; %d had nothing new.", counted(changed, "session"), len(sessions)-changed)
+		in.notef("Imported %s; %d had nothing new.", term.Counted(changed, "session"), len(sessions)-changed)
 	}
 }

@@ -77,7 +77,7 @@ func (in *invocation) printSessions(infos []session.Info) {
 			mark = in.style.Green("* ")
 		}
 		table.Row(mark+in.style.Yellow(term.Line(snapshot.ShortID(info.ID), 0)), strconv.Itoa(info.Turns),
-			tokenCount(u.Input+u.Output+u.CacheRead+u.CacheWrite), term.Line(info.Harness, 20),
+			term.Compact(u.Input+u.Output+u.CacheRead+u.CacheWrite), term.Line(info.Harness, 20),
 			ago(info.UpdatedAt), in.stateOf(info), term.Line(titleOf(info), 0))
 	}
 	in.printTable(&table)

@@ -179,7 +179,7 @@ func (in *invocation) printOpenTurn(snapshots *snapshot.Store, id string) error 
 		in.printf("%s %-10s %s %s\n", in.style.Bold(fmt.Sprintf("%-5s", name)), "", state, in.fit(turn.Prompt, 30))
 		return nil
 	}
-	details := joined("began "+ago(turn.StartedAt), counted(turn.ToolCalls, "tool call"), counted(turn.Steps, "step"))
+	details := joined("began "+ago(turn.StartedAt), term.Counted(turn.ToolCalls, "tool call"), term.Counted(turn.Steps, "step"))
 	in.printf("%s %s %s\n", in.style.Bold(name), state, in.style.Dim(details))
 	in.printPrompt(turn.Prompt, logLines)
 	in.printf("\n")
@@ -266,7 +266,7 @@ func (in *invocation) printFirstCalls(snapshots *snapshot.Store, snap snapshot.S
 		}
 	}
 	if total > shown {
-		in.printf("  %s\n", in.style.Dim("• … "+counted(total-shown, "more tool call")))
+		in.printf("  %s\n", in.style.Dim("• … "+term.Counted(total-shown, "more tool call")))
 	}
 	return nil
 }

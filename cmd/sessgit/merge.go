@@ -129,5 +129,5 @@ func (m *merging) conflictError(next string) error {
 			m.in.printf("  %s %s\n", m.in.style.Red("conflict"), term.Line(line, 0))
 		}
 	}
-	return &session.ConflictError{Paths: paths, Message: fmt.Sprintf("%s in %s: %s", counted(len(paths), "conflict"), named(described), next)}
+	return &session.ConflictError{Paths: paths, Message: fmt.Sprintf("%s in %s: %s", term.Counted(len(paths), "conflict"), named(described), next)}
 }

@@ -152,14 +152,6 @@ func indent(prefix, text string) string {
 	return b.String()
 }
 
-// counted writes "1 file" or "2 files".
-func counted[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // orEmpty keeps a list from being null in JSON.
 func orEmpty[T any](list []T) []T {
 	if list == nil {

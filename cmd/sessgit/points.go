@@ -186,10 +186,10 @@ func (in *invocation) printPoints(s *session.Session, points []point) {
 		}
 		in.printf("\n%s %s\n", heading, in.fit(p.Summary, term.Width(heading)+1))
 		if len(p.Deleted) > 0 {
-			in.printf("%s%s\n", margin, in.style.Red(fmt.Sprintf("deleted %s: %s", counted(len(p.Deleted), "file"), named(p.Deleted))))
+			in.printf("%s%s\n", margin, in.style.Red(fmt.Sprintf("deleted %s: %s", term.Counted(len(p.Deleted), "file"), named(p.Deleted))))
 		}
 		if others := p.Changed - len(p.Deleted); others > 0 {
-			in.printf("%swrote %s\n", margin, counted(others, "file"))
+			in.printf("%swrote %s\n", margin, term.Counted(others, "file"))
 		}
 		in.printf("%s%s %s\n", margin, in.style.Dim("to just before it:"), in.style.Cyan(p.Command))
 	}

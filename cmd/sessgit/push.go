@@ -220,11 +220,11 @@ func (in *invocation) noteLeaks(verb string, leaks []remote.Leak) {
 			fmt.Fprintf(&text, "\n    session %s, turn %d: %s", snapshot.ShortID(leak.Session), leak.Turn, term.Line(leak.Place, 0))
 		}
 		if len(all) > maxPlaces {
-			fmt.Fprintf(&text, "\n    and %s", counted(len(all)-maxPlaces, "more place"))
+			fmt.Fprintf(&text, "\n    and %s", term.Counted(len(all)-maxPlaces, "more place"))
 		}
 	}
 	if len(order) > maxSecrets {
 		fmt.Fprintf(&text, "\n  and %d more, which sessgit push --dry-run --json lists", len(order)-maxSecrets)
 	}
-	in.notef("%s %s:%s", verb, counted(len(order), "secret"), text.String())
+	in.notef("%s %s:%s", verb, term.Counted(len(order), "secret"), text.String())
 }

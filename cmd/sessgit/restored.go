@@ -88,7 +88,7 @@ func (o *output) printRestored(r session.Restored, done string) {
 }
 
 func extentOf(r session.Restored) string {
-	switch paths := counted(len(r.Changes), "path"); {
+	switch paths := term.Counted(len(r.Changes), "path"); {
 	case r.Chat && len(r.Changes) > 0:
 		return paths + " and the conversation"
 	case r.Chat:
@@ -109,7 +109,7 @@ func (o *output) printChanges(r session.Restored, limit int) {
 		o.printf("  %s %s\n", paint[change.Action](change.Action), path)
 	}
 	if rest := len(r.Changes) - limit; rest > 0 {
-		o.printf("  %s\n", o.style.Dim("… "+counted(rest, "more path")))
+		o.printf("  %s\n", o.style.Dim("… "+term.Counted(rest, "more path")))
 	}
 	for _, kept := range r.Kept {
 		o.printf("  %s   %s (%s)\n", o.style.Red("keep"), term.Line(kept.Path, 0), term.Line(kept.Reason, 0))

@@ -116,7 +116,7 @@ func (in *invocation) showContent(r *repo.Repo, id repo.ID, file fileJSON) error
 		file.Bytes = data
 		return in.printJSON(file)
 	case patch.IsBinary(data):
-		in.printf("%s is binary (%s): redirect the output to get its bytes.\n", term.Line(file.Path, 0), counted(len(data), "byte"))
+		in.printf("%s is binary (%s): redirect the output to get its bytes.\n", term.Line(file.Path, 0), term.Counted(len(data), "byte"))
 	case len(data) > 0:
 		in.printf("%s\n", strings.TrimSuffix(term.Safe(string(data)), "\n"))
 	}

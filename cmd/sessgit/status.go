@@ -178,7 +178,7 @@ func (o *output) sessionLine(info session.Info) string {
 func (in *invocation) printSessionStatus(status statusJSON) {
 	s, tip := status.Session, status.tip
 	in.field("Session", in.sessionLine(s.Info))
-	in.field("", in.style.Dim(term.Line(joined(counted(s.Turns, "turn"), s.Harness, usageText(s.Usage)), 0)))
+	in.field("", in.style.Dim(term.Line(joined(term.Counted(s.Turns, "turn"), s.Harness, usageText(s.Usage)), 0)))
 	if in.awaited(s.ID) {
 		in.field("", "it was pulled: sessgit resume puts its files here")
 	} else if s.Workspace == "" {
@@ -201,7 +201,7 @@ func (o *output) printUnprotected(skipped []workspace.Skipped) {
 	}
 	o.printTable(&table)
 	if rest := len(skipped) - maxSkippedShown; rest > 0 {
-		o.printf("  %s, which sessgit status --json lists\n", counted(rest, "more path"))
+		o.printf("  %s, which sessgit status --json lists\n", term.Counted(rest, "more path"))
 	}
 	o.printf("  files that git or .sessgitignore ignores, and your .git folder\n")
 }

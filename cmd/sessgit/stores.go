@@ -122,7 +122,7 @@ func dropStores(in *invocation) error {
 	for _, s := range stores {
 		sessions, size = sessions+s.Sessions, size+s.Size
 	}
-	what := fmt.Sprintf("%s (%s, %s)", counted(len(stores), "store"), counted(sessions, "session"), sizeText(size))
+	what := fmt.Sprintf("%s (%s, %s)", term.Counted(len(stores), "store"), term.Counted(sessions, "session"), sizeText(size))
 	if !in.json {
 		in.printStores(stores)
 	}

@@ -121,11 +121,11 @@ func (in *invocation) printOutcomes(outcomes []remote.Outcome, last error) {
 		case remote.Diverged:
 			in.printf("%s: went on both here and elsewhere\n%s\n", name, indent("  ", term.Safe(divergence(o))))
 		default:
-			in.printf("%s: %s, %s\n", name, counted(o.Turns, "new turn"), counted(o.Snapshots, "snapshot"))
+			in.printf("%s: %s, %s\n", name, term.Counted(o.Turns, "new turn"), term.Counted(o.Snapshots, "snapshot"))
 		}
 	}
 	if unchanged > 0 {
-		in.printf("%s already up to date.\n", counted(unchanged, "session"))
+		in.printf("%s already up to date.\n", term.Counted(unchanged, "session"))
 	}
 }
 
@@ -136,7 +136,7 @@ func divergence(o remote.Outcome) string {
 		return "A push would make a fork of your turns, and send that."
 	case o.Continues:
 		return fmt.Sprintf("Your work is now session %s, a fork of it, and goes on there.\n%s has %s from elsewhere. To see both: %s",
-			fork, id, counted(o.Turns, "turn"), term.Quote("sessgit", "compare", id, fork))
+			fork, id, term.Counted(o.Turns, "turn"), term.Quote("sessgit", "compare", id, fork))
 	}
-	return fmt.Sprintf("It has %s from elsewhere. What was recorded here meanwhile, with no turn, is kept in the fork %s.", counted(o.Turns, "new turn"), fork)
+	return fmt.Sprintf("It has %s from elsewhere. What was recorded here meanwhile, with no turn, is kept in the fork %s.", term.Counted(o.Turns, "new turn"), fork)
 }

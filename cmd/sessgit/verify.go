@@ -59,7 +59,7 @@ func verifyStore(in *invocation) error {
 		return err
 	}
 	if n := len(result.Problems); n > 0 {
-		err = problem.New(session.ErrDamaged, "the store has %s: %s", counted(n, "problem"), advice)
+		err = problem.New(session.ErrDamaged, "the store has %s: %s", term.Counted(n, "problem"), advice)
 	}
 	if in.json {
 		return errors.Join(err, in.printJSON(verifyJSON{OK: err == nil, Repaired: result, Error: describeError(err)}))
@@ -75,7 +75,7 @@ func (in *invocation) printVerified(result verify.Repaired) {
 	}
 	lines = append(lines, firstOf(result.Problems, describeProblem)...)
 	for _, a := range result.Affected {
-		line := fmt.Sprintf("affected: session %s, %s", snapshot.ShortID(a.Session), counted(len(a.Snapshots), "snapshot"))
+		line := fmt.Sprintf("affected: session %s, %s", snapshot.ShortID(a.Session), term.Counted(len(a.Snapshots), "snapshot"))
 		if len(a.Turns) > 0 {
 			line += ", " + describeTurns(a.Turns)
 		}
@@ -85,7 +85,7 @@ func (in *invocation) printVerified(result verify.Repaired) {
 		in.printf("%s\n", term.Line(line, 0))
 	}
 	if len(result.Problems) == 0 {
-		in.printf("ok: %s, %s, %s\n", counted(result.Sessions, "session"), counted(result.Snapshots, "snapshot"), counted(result.Objects, "object"))
+		in.printf("ok: %s, %s, %s\n", term.Counted(result.Sessions, "session"), term.Counted(result.Snapshots, "snapshot"), term.Counted(result.Objects, "object"))
 	}
 }
 

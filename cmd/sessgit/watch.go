@@ -138,7 +138,7 @@ func (in *invocation) printStarted(site watch.Site, status watch.Status) error {
 	case in.json:
 		return in.printJSON(status)
 	}
-	in.printf("Watching %s in %s (process %d).\n", counted(status.Folders, "folder"), term.Line(site.Root, 0), status.PID)
+	in.printf("Watching %s in %s (process %d).\n", term.Counted(status.Folders, "folder"), term.Line(site.Root, 0), status.PID)
 	return nil
 }
 
@@ -168,7 +168,7 @@ func (o *output) printWatchStatus(status watch.Status) {
 	switch status.Phase {
 	case watch.Off:
 	case watch.Ready:
-		o.field("Watcher", fmt.Sprintf("watching %s %s", counted(status.Folders, "folder"), o.style.Dim(fmt.Sprintf("(process %d)", status.PID))))
+		o.field("Watcher", fmt.Sprintf("watching %s %s", term.Counted(status.Folders, "folder"), o.style.Dim(fmt.Sprintf("(process %d)", status.PID))))
 	case watch.Starting:
 		o.field("Watcher", "starting")
 	case watch.Failed:

@@ -13,6 +13,8 @@ import (
 	ahocorasick "github.com/BobuSumisu/aho-corasick"
 	"github.com/pelletier/go-toml/v2"
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
+
+	"github.com/sessgit/sessgit/internal/ascii"
 )
 
 // genericRule finds a random-looking value after a word such as "password".
@@ -151,7 +153,7 @@ func (set *ruleSet) find(text []byte, path string) []Finding {
 // never cut a word, and do not overlap.
 func (set *ruleSet) windows(text []byte) map[int][]span {
 	var windows map[int][]span
-	set.keywords.Walk(lowerASCII(text), func(last, length, keyword int64) bool {
+	set.keywords.Walk(ascii.Lower(text), func(last, length, keyword int64) bool {
 		hit := span{int(last - length + 1), int(last + 1)}
 		for _, i := range set.byKeyword[keyword] {
 			r := set.Rules[i]
@@ -199,18 +201,6 @@ func cover(windows []span, text []byte, s span) []span {
 }
 
 func endsWord(c byte) bool { return c <= ' ' || c == '"' || c == ',' }
-
-// lowerASCII keeps offsets, which bytes.ToLower does not.
-func lowerASCII(text []byte) []byte {
-	lower := make([]byte, len(text))
-	for i, c := range text {
-		if 'A' <= c && c <= 'Z' {
-			c += 'a' - 'A'
-		}
-		lower[i] = c
-	}
-	return lower
-}
 
 // match is what a rule's pattern matched.
 type match struct {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -46,7 +47,7 @@ func (s *site) drawChart(ctx context.Context, id string, moments []moment) (c ch
 		c.MaxTokens, c.MaxLines = max(c.MaxTokens, used), max(c.MaxLines, lines.Added+lines.Deleted)
 		c.Bars = append(c.Bars, bar{
 			Link:   s.Turn(id, m.Turn()),
-			Title:  fmt.Sprintf("Turn %d: %s tokens, +%d −%d lines", m.Turn(), compact(used), lines.Added, lines.Deleted),
+			Title:  fmt.Sprintf("Turn %d: %s tokens, +%d −%d lines", m.Turn(), term.Compact(used), lines.Added, lines.Deleted),
 			Tokens: float64(used), Added: float64(lines.Added), Deleted: float64(lines.Deleted),
 		})
 	}

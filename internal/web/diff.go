@@ -8,6 +8,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/patch"
 	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -122,7 +123,7 @@ func (s *site) shorten(line string) string {
 	if line = strings.TrimSuffix(line, "\r"); len(line) <= lineLimit || s.Exported() {
 		return line
 	}
-	return head(line, lineLimit) + " … (" + counted(len(line), "byte") + " in all)"
+	return head(line, lineLimit) + " … (" + term.Counted(len(line), "byte") + " in all)"
 }
 
 func (v *viewer) diffPart(r *http.Request) (view, error) {

@@ -61,7 +61,7 @@ func piecesOf(e journal.Entry) []piece {
 	case e.Type == journal.TypeCompaction:
 		p := piece{Kind: compactionPiece, Label: "Conversation compacted", Text: cmp.Or(e.Summary, "No summary was recorded.")}
 		if e.TokensBefore > 0 {
-			p.Hint = "from " + compact(e.TokensBefore) + " tokens"
+			p.Hint = "from " + term.Compact(e.TokensBefore) + " tokens"
 		}
 		return []piece{p}
 	case e.Type == journal.TypeBranchSummary:

@@ -60,8 +60,8 @@ func newSite(snapshots *snapshot.Store, token string) (*site, error) {
 		"piece":   s.renderPiece,
 		"line":    func(text string) string { return term.Line(text, 0) },
 		"short":   func(id string) string { return term.Line(snapshot.ShortID(id), 0) },
-		"counted": counted,
-		"compact": compact,
+		"counted": term.Counted[int],
+		"compact": term.Compact,
 		"tokens":  tokens,
 		"bytes":   func(n int64) string { return humanize.Bytes(uint64(n)) },
 		"ago":     humanize.Time,
@@ -101,20 +101,3 @@ func hashSource(content string) string {
 
 // tokens counts all that the model read and wrote.
 func tokens(u journal.Usage) int64 { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
-
-func compact(n int64) string {
-	switch {
-	case n >= 999_950:
-		return fmt.Sprintf("%.1fM", float64(n)/1e6)
-	case n >= 1000:
-		return fmt.Sprintf("%.1fk", float64(n)/1e3)
-	}
-	return fmt.Sprint(n)
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/sessgit/sessgit/internal/ascii"
 	"github.com/sessgit/sessgit/repo"
 )
 
@@ -161,7 +162,7 @@ func plainModuleLine(line string) bool {
 		return ok && name != "" && !strings.ContainsAny(name, "\"\\\x00") && !strings.Contains("/"+name+"/", "/../")
 	}
 	key, value, _ := strings.Cut(line, "=")
-	key, value = foldASCII(strings.TrimRight(key, " \t")), strings.TrimSpace(value)
+	key, value = ascii.Lower(strings.TrimRight(key, " \t")), strings.TrimSpace(value)
 	if key == "" || strings.Trim(key, "abcdefghijklmnopqrstuvwxyz") != "" {
 		return false
 	}
@@ -188,6 +189,6 @@ func plainModuleURL(address string) bool {
 
 func plainHost(u *url.URL) bool {
 	port := u.Port()
-	return u.Hostname() != "" && strings.Trim(foldASCII(u.Hostname()), "abcdefghijklmnopqrstuvwxyz0123456789.-_") == "" &&
+	return u.Hostname() != "" && strings.Trim(ascii.Lower(u.Hostname()), "abcdefghijklmnopqrstuvwxyz0123456789.-_") == "" &&
 		!strings.HasPrefix(port, "0") && (len(port) < 5 || len(port) == 5 && port <= "65535")
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/git-pkgs/gitignore"
+
+	"github.com/sessgit/sessgit/internal/ascii"
 )
 
 const (
@@ -132,7 +134,7 @@ type rules struct {
 // key is the form in which layers see a path.
 func (r *rules) key(path string) string {
 	if r.foldCase {
-		return foldASCII(r.prefix + path)
+		return ascii.Lower(r.prefix + path)
 	}
 	return r.prefix + path
 }
@@ -147,7 +149,7 @@ func (r *rules) add(stack **layer, dir string, content []byte) {
 	}
 	text, kind := string(content), gitignoreName
 	if r.foldCase {
-		text = foldASCII(text)
+		text = ascii.Lower(text)
 	}
 	if stack == &r.own {
 		kind = sessgitignoreName
@@ -188,15 +190,4 @@ func (r *rules) judge(path string, isDir bool) fence {
 	}
 	_, name := split(path)
 	return fence{why: omittedByDefault(name, isDir)}
-}
-
-// foldASCII lower-cases as git does for core.ignoreCase, byte for byte.
-func foldASCII(s string) string {
-	b := []byte(s)
-	for i, c := range b {
-		if 'A' <= c && c <= 'Z' {
-			b[i] = c + 'a' - 'A'
-		}
-	}
-	return string(b)
 }

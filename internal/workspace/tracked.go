@@ -11,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/sessgit/sessgit/internal/ascii"
 )
 
 // trackedFile caches the list: its key, its digest, then the paths.
@@ -86,7 +88,7 @@ func (c checkout) listTracked(ctx context.Context, foldCase bool) ([]byte, error
 		return nil, err
 	}
 	if foldCase {
-		paths := bytes.SplitAfter([]byte(foldASCII(string(list))), []byte{0})
+		paths := bytes.SplitAfter([]byte(ascii.Lower(string(list))), []byte{0})
 		slices.SortFunc(paths, bytes.Compare)
 		list = bytes.Join(paths, nil)
 	}
