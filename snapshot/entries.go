@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/repo"
@@ -27,7 +28,7 @@ func (s *Store) readJournal(snap Snapshot, next int64, yield func(journal.Entry,
 	if err != nil {
 		return err
 	}
-	segments, err := segmentsFrom(s.repo, entryID(root, journalDir), next)
+	segments, err := segmentsFrom(s.repo, entryID(root, layout.JournalDir), next)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/repo"
 )
@@ -28,12 +29,12 @@ func (w *Writer) Mend() error {
 
 func (w *Writer) mendJournal() error {
 	t := &w.tree
-	entries, err := w.store.survivors(entryID(t.root, journalDir), w.base.Session.Sequence)
+	entries, err := w.store.survivors(entryID(t.root, layout.JournalDir), w.base.Session.Sequence)
 	if err != nil || !slices.ContainsFunc(entries, isLost) {
 		return err
 	}
 	fillGaps(entries, w.base.Session)
-	t.root = withEntry(t.root, journalDir, repo.ModeTree, repo.ID{})
+	t.root = withEntry(t.root, layout.JournalDir, repo.ModeTree, repo.ID{})
 	for i, e := range entries {
 		if len(t.lines) == 0 {
 			t.first = e.Sequence
@@ -99,7 +100,7 @@ func fillGaps(entries []journal.Entry, state State) {
 // mendNative empties each damaged stream. Its name stays taken, as streams are numbered.
 func (w *Writer) mendNative() error {
 	t, r := &w.tree, w.store.repo
-	streams, err := r.Tree(entryID(t.root, nativeDir))
+	streams, err := r.Tree(entryID(t.root, layout.NativeDir))
 	if err != nil && !errors.Is(err, repo.ErrDamaged) {
 		return err
 	}
@@ -116,7 +117,7 @@ func (w *Writer) mendNative() error {
 			return err
 		}
 	}
-	t.root = withEntry(t.root, nativeDir, repo.ModeTree, id)
+	t.root = withEntry(t.root, layout.NativeDir, repo.ModeTree, id)
 	if n := t.state.Native; n.Size == 0 || entryID(streams, n.Stream) != repo.EmptyTree() && w.store.WriteNative(io.Discard, w.base, 0) == nil {
 		return nil
 	}

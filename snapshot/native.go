@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/repo"
 )
@@ -25,7 +26,7 @@ func (w *Writer) SetNative(n Native) error {
 		t.streamEnd = -1
 	}
 	if n.Stream == "" && n.Agent != "" {
-		streams, err := w.Batch().Repo().Tree(entryID(t.root, nativeDir))
+		streams, err := w.Batch().Repo().Tree(entryID(t.root, layout.NativeDir))
 		if err != nil {
 			return err
 		}
@@ -90,7 +91,7 @@ func (t *nextTree) flushNative(b *repo.Batch) error {
 		return nil
 	}
 	n := t.state.Native
-	streams, err := t.packer.read(b, entryID(t.root, nativeDir))
+	streams, err := t.packer.read(b, entryID(t.root, layout.NativeDir))
 	if err != nil {
 		return err
 	}
@@ -98,12 +99,12 @@ func (t *nextTree) flushNative(b *repo.Batch) error {
 	if err == nil {
 		id, err = t.packer.tree(b, withEntry(streams, n.Stream, repo.ModeTree, id))
 	}
-	t.root, t.native = withEntry(t.root, nativeDir, repo.ModeTree, id), t.native[:0]
+	t.root, t.native = withEntry(t.root, layout.NativeDir, repo.ModeTree, id), t.native[:0]
 	return err
 }
 
 func nativeSegments(r *repo.Repo, root []repo.TreeEntry, stream string, from int64) ([]segment, error) {
-	streams, err := r.Tree(entryID(root, nativeDir))
+	streams, err := r.Tree(entryID(root, layout.NativeDir))
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/repo"
@@ -11,15 +12,6 @@ import (
 
 // Version is the store format that this release reads and writes.
 const Version = 1
-
-// The entries of a snapshot's root tree.
-const (
-	sessionFile  = "session.json"
-	manifestFile = "manifest.json"
-	journalDir   = "journal"
-	nativeDir    = "native"
-	workspaceDir = "workspace"
-)
 
 // maxSessionFile bounds what a foreign store can make a reader allocate.
 const maxSessionFile = 64 << 20
@@ -148,7 +140,7 @@ func (s *Store) Read(commit repo.ID) (Snapshot, error) {
 	if len(c.Parents) > 0 {
 		snap.Parent = c.Parents[0]
 	}
-	snap.Files = Files{Tree: entryID(root, workspaceDir), Manifest: entryID(root, manifestFile)}
+	snap.Files = Files{Tree: entryID(root, layout.WorkspaceDir), Manifest: entryID(root, layout.ManifestFile)}
 	data, err := readSessionFile(s.repo, commit, root)
 	if err != nil {
 		return Snapshot{}, err
@@ -168,7 +160,7 @@ func (s *Store) Read(commit repo.ID) (Snapshot, error) {
 }
 
 func readSessionFile(r *repo.Repo, commit repo.ID, root []repo.TreeEntry) ([]byte, error) {
-	id := entryID(root, sessionFile)
+	id := entryID(root, layout.SessionFile)
 	if id.IsZero() {
 		return nil, problem.New(ErrNotFound, "commit %s is not a snapshot, as it has no session.json: see sessgit log", commit.Short())
 	}

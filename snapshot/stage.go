@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/repo"
@@ -158,8 +159,8 @@ func (t *nextTree) flushJournal(b *repo.Batch) error {
 	if len(t.lines) == 0 {
 		return nil
 	}
-	id, err := t.packer.addSegment(b, entryID(t.root, journalDir), t.first, t.lines)
-	t.root, t.lines = withEntry(t.root, journalDir, repo.ModeTree, id), t.lines[:0]
+	id, err := t.packer.addSegment(b, entryID(t.root, layout.JournalDir), t.first, t.lines)
+	t.root, t.lines = withEntry(t.root, layout.JournalDir, repo.ModeTree, id), t.lines[:0]
 	return err
 }
 
@@ -205,9 +206,9 @@ func (w *Writer) commit(facts Facts, files Files) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	t.root = withEntry(t.root, sessionFile, repo.ModeFile, blob)
-	t.root = withEntry(t.root, manifestFile, repo.ModeFile, snap.Files.Manifest)
-	t.root = withEntry(t.root, workspaceDir, repo.ModeTree, snap.Files.Tree)
+	t.root = withEntry(t.root, layout.SessionFile, repo.ModeFile, blob)
+	t.root = withEntry(t.root, layout.ManifestFile, repo.ModeFile, snap.Files.Manifest)
+	t.root = withEntry(t.root, layout.WorkspaceDir, repo.ModeTree, snap.Files.Tree)
 	if snap.Tree, err = b.Tree(t.root); err != nil {
 		return Snapshot{}, err
 	}

@@ -1,5 +1,5 @@
-// Package layout names everything in a store that is not git's: the branch of a
-// session, and the untracked folders and locks beside the repository.
+// Package layout names everything in a store that git does not: the branch of a session,
+// the entries of its snapshots, and the untracked folders and locks beside the repository.
 //
 // Locks are taken in this order: store, workspace, session.
 package layout

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/secrets"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
@@ -27,7 +28,7 @@ type shelf struct {
 // index notes the order of the transcript segments in a snapshot, which holds all earlier ones.
 func (s shelf) index(tip snapshot.Snapshot) error {
 	root, err := s.repo.Tree(tip.Tree)
-	at := slices.IndexFunc(root, func(e repo.TreeEntry) bool { return e.Name == nativeDir })
+	at := slices.IndexFunc(root, func(e repo.TreeEntry) bool { return e.Name == layout.NativeDir })
 	if err != nil || at < 0 {
 		return err
 	}
@@ -37,7 +38,7 @@ func (s shelf) index(tip snapshot.Snapshot) error {
 		if err != nil {
 			return err
 		}
-		p := piece{path: nativeDir + "/" + change.Path, id: change.To.ID}
+		p := piece{path: layout.NativeDir + "/" + change.Path, id: change.To.ID}
 		stream, _, _ := strings.Cut(change.Path, "/")
 		if stream == lastStream {
 			s.previous[p], s.next[last] = last, p

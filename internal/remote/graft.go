@@ -8,18 +8,10 @@ import (
 	"path"
 	"slices"
 
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/secrets"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
-)
-
-// The entries of a snapshot's root tree.
-const (
-	sessionFile  = "session.json"
-	manifestFile = "manifest.json"
-	workspaceDir = "workspace"
-	journalDir   = "journal"
-	nativeDir    = "native"
 )
 
 // grafter repeats snapshots on top of another copy of their parent. What a snapshot
@@ -91,14 +83,14 @@ func (g grafter) root(snap snapshot.Snapshot, parent meeting, files snapshot.Fil
 	if err != nil {
 		return repo.ID{}, err
 	}
-	session, err := g.session(v.now[sessionFile].ID, v.before[sessionFile].ID, v.onto[sessionFile].ID)
+	session, err := g.session(v.now[layout.SessionFile].ID, v.before[layout.SessionFile].ID, v.onto[layout.SessionFile].ID)
 	if err != nil {
 		return repo.ID{}, err
 	}
 	for _, e := range []repo.TreeEntry{
-		{Name: sessionFile, Mode: repo.ModeFile, ID: session},
-		{Name: manifestFile, Mode: repo.ModeFile, ID: files.Manifest},
-		{Name: workspaceDir, Mode: repo.ModeTree, ID: files.Tree},
+		{Name: layout.SessionFile, Mode: repo.ModeFile, ID: session},
+		{Name: layout.ManifestFile, Mode: repo.ModeFile, ID: files.Manifest},
+		{Name: layout.WorkspaceDir, Mode: repo.ModeTree, ID: files.Tree},
 	} {
 		v.onto[e.Name] = e
 		delete(v.now, e.Name)

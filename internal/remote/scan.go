@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/secrets"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/journal"
@@ -103,10 +104,10 @@ func (s *scan) addChanges(from, to snapshot.Snapshot, like sighting) error {
 		if err != nil {
 			return err
 		}
-		if !change.To.ID.IsZero() && !strings.HasPrefix(change.Path, workspaceDir+"/") {
+		if !change.To.ID.IsZero() && !strings.HasPrefix(change.Path, layout.WorkspaceDir+"/") {
 			s.enqueue(piece{path: change.Path, id: change.To.ID}, like)
 		}
-		if like.old && strings.HasPrefix(change.Path, journalDir+"/") {
+		if like.old && strings.HasPrefix(change.Path, layout.JournalDir+"/") {
 			if err := s.recall(change); err != nil {
 				return err
 			}
@@ -188,9 +189,9 @@ func (at *sighting) place(line []byte) string {
 		return at.where.Place
 	case at.file:
 		return placeFile
-	case top == nativeDir:
+	case top == layout.NativeDir:
 		return placeTranscript
-	case top != journalDir:
+	case top != layout.JournalDir:
 		return top
 	}
 	var e journal.Entry
@@ -211,7 +212,7 @@ func (at *sighting) place(line []byte) string {
 func (s *scan) leaks() (leaks []Leak) {
 	named, listed := map[string]bool{}, map[Leak]bool{}
 	isCopy := func(at *sighting) bool {
-		return !at.old && (at.where.Place == placeMessage || !at.file && at.path == sessionFile)
+		return !at.old && (at.where.Place == placeMessage || !at.file && at.path == layout.SessionFile)
 	}
 	for _, copies := range []bool{false, true} {
 		for _, at := range s.queue {

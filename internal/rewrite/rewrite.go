@@ -16,18 +16,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
-)
-
-// The entries of a snapshot's root tree.
-const (
-	sessionFile  = "session.json"
-	manifestFile = "manifest.json"
-	journalDir   = "journal"
-	nativeDir    = "native"
-	workspaceDir = "workspace"
 )
 
 // Rules say what changes. A nil rule changes nothing. Each must give the same
@@ -143,23 +135,23 @@ func (w *Rewriter) root(snap snapshot.Snapshot) (repo.ID, error) {
 	if err != nil {
 		return repo.ID{}, err
 	}
-	journal, err := w.journal.stream(root.id(journalDir))
+	journal, err := w.journal.stream(root.id(layout.JournalDir))
 	if err != nil {
 		return repo.ID{}, err
 	}
-	natives, current, err := w.transcripts(root.id(nativeDir), snap.Session.Native)
+	natives, current, err := w.transcripts(root.id(layout.NativeDir), snap.Session.Native)
 	if err != nil {
 		return repo.ID{}, err
 	}
-	session, err := w.session(root.id(sessionFile), snap, files, current)
+	session, err := w.session(root.id(layout.SessionFile), snap, files, current)
 	if err != nil {
 		return repo.ID{}, err
 	}
-	root.set(workspaceDir, repo.ModeTree, files.Tree)
-	root.set(manifestFile, repo.ModeFile, files.Manifest)
-	root.set(journalDir, repo.ModeTree, journal)
-	root.set(nativeDir, repo.ModeTree, natives)
-	root.set(sessionFile, repo.ModeFile, session)
+	root.set(layout.WorkspaceDir, repo.ModeTree, files.Tree)
+	root.set(layout.ManifestFile, repo.ModeFile, files.Manifest)
+	root.set(layout.JournalDir, repo.ModeTree, journal)
+	root.set(layout.NativeDir, repo.ModeTree, natives)
+	root.set(layout.SessionFile, repo.ModeFile, session)
 	return root.write(w.batch, snap.Tree)
 }
 
