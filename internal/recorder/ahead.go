@@ -34,7 +34,8 @@ func decodeAhead(t *agent.Transcript, cursor *agent.Cursor, o agent.Options) ite
 		for run := range runs {
 			for i := range run {
 				d := &run[i]
-				if *cursor = d.cursor; d.last && d.err == nil || !yield(d.item, d.err) {
+				*cursor = d.cursor
+				if d.last && d.err == nil || !yield(d.item, d.err) {
 					return
 				}
 			}
@@ -46,7 +47,8 @@ func decodeRuns(t *agent.Transcript, cursor agent.Cursor, o agent.Options, runs 
 	defer close(runs)
 	run, end := make([]decoded, 0, runItems), decoded{last: true}
 	for item, err := range t.Decode(&cursor, o) {
-		if end.err = err; err != nil {
+		if err != nil {
+			end.err = err
 			break
 		}
 		run = append(run, decoded{item: item, cursor: cursor})

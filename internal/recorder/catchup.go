@@ -30,9 +30,12 @@ const (
 // ends a turn that the transcript shows to be over. Most agents fire no hook when
 // the user interrupts them. It reads only new bytes.
 func (r *Recorder) CatchUp(ctx context.Context, s *session.Session, purpose Purpose) error {
-	from, ok := sourceOf(r.dir(), s.ID())
+	from, err := sourceOf(r.dir(), s.ID())
+	if err != nil {
+		return err
+	}
 	adapter, err := registry.ByName(from.Agent)
-	if !ok || err != nil {
+	if err != nil {
 		return nil // No agent that this release knows records the session here.
 	}
 	lock, err := from.lock(ctx, r.dir())
@@ -40,58 +43,54 @@ func (r *Recorder) CatchUp(ctx context.Context, s *session.Session, purpose Purp
 		return err
 	}
 	defer lock.Release()
-	if err := r.drain(ctx, adapter, from.key()); err != nil {
+	if err := r.recordQueued(ctx, adapter, from.key()); err != nil {
 		return err
 	}
 	j := job{Event: agent.Event{Kind: agent.Other, NativeID: from.ID, Transcript: from.Path}, adapter: adapter}
-	if _, err := project.Folder(s.Workspace()); s.Workspace() == "" || err != nil {
-		return r.write(ctx, s.ID(), func(w *snapshot.Writer) error {
-			t, err := j.open()
-			if err != nil {
-				return err
-			}
-			defer closeTranscript(t)
-			m, err := r.newMirror(w, from.native, t)
-			if err != nil {
-				return err
-			}
-			m.live = true
-			return (&visit{mirror: m, job: j}).catchUp(purpose)
-		})
-	}
-	return s.Record(ctx, func(tx *session.Tx) error {
-		v, err := r.newVisit(ctx, tx, s, j)
+	catchUp := func(w *snapshot.Writer, tx *session.Tx) error {
+		v, err := r.newVisit(ctx, w, tx, j)
 		if err != nil {
 			return err
 		}
 		defer v.close()
 		return v.catchUp(purpose)
-	})
+	}
+	if _, err := project.Folder(s.Workspace()); s.Workspace() == "" || err != nil {
+		return r.write(ctx, s.ID(), func(w *snapshot.Writer) error { return catchUp(w, nil) })
+	}
+	return s.Record(ctx, func(tx *session.Tx) error { return catchUp(tx.Writer(), tx) })
 }
 
 func (v *visit) catchUp(purpose Purpose) error {
-	if v.t == nil || v.away {
+	if v.t == nil || v.state == away {
 		return nil
 	}
-	if err := v.look(); err != nil || !v.running() && !v.unread.news {
+	if err := v.previewUnread(); err != nil {
 		return err
+	}
+	if !v.state.inTurn() && !v.unread.news {
+		return nil
 	}
 	if err := v.read(); err != nil {
 		return err
 	}
-	if !v.running() || !v.over(purpose) {
-		return v.flush(v.Cursor.Cut)
+	d := details{upTo: v.cut(), status: journal.Interrupted}
+	if !v.turnIsOver(purpose) {
+		return v.on(transcriptRead, d)
 	}
 	// A resume goes back to a completed turn's files, so those must not be a wreck found later.
-	return v.endUnseen(journal.Interrupted, v.Cursor.Cut, purpose != Resuming || v.status != journal.Completed)
+	if purpose != Resuming || v.status != journal.Completed {
+		d.files = fromWorkspace
+	}
+	return v.on(turnEndRead, d)
 }
 
-// over reports whether the transcript shows that the running turn has ended.
-func (v *visit) over(purpose Purpose) bool {
+// turnIsOver reports whether the transcript shows that its latest turn has ended.
+func (v *visit) turnIsOver(purpose Purpose) bool {
 	switch {
-	case v.awaiting() || v.status == journal.Incomplete:
+	case v.status == journal.Incomplete:
 		return false
-	case v.status != journal.Completed || v.Final || purpose != Reading:
+	case v.status != journal.Completed || v.progress.Final || purpose != Reading:
 		return true
 	}
 	return quiet(v.t)

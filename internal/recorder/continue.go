@@ -3,7 +3,6 @@ package recorder
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 
@@ -35,7 +34,7 @@ func (r *Recorder) Continue(ctx context.Context, id string, a agent.Adapter, dir
 		if written, err = writeNative(snapshots, w.Branch(), a, agent.Target{Env: r.Env, Dir: dir}); err != nil {
 			return err
 		}
-		return r.adoptWritten(w, a, written)
+		return r.followWritten(ctx, w, a, written)
 	})
 	return written, err
 }
@@ -54,7 +53,10 @@ func writeNative(snapshots *snapshot.Store, b snapshot.Branch, a agent.Adapter, 
 		defer close(copied)
 		out.CloseWithError(snapshots.WriteNative(out, b.Tip, 0))
 	}()
-	defer func() { _ = prefix.Close(); <-copied }()
+	defer func() {
+		_ = prefix.Close() // This only stops the copy, and never fails.
+		<-copied
+	}()
 	return a.WritePrefix(to, io.LimitReader(prefix, p.Cursor.Cut))
 }
 
@@ -80,8 +82,8 @@ func writeContext(snapshots *snapshot.Store, b snapshot.Branch, a agent.Adapter,
 	return a.WriteContext(to, built)
 }
 
-// adoptWritten stores a new transcript as a stream, read to its end.
-func (r *Recorder) adoptWritten(w *snapshot.Writer, a agent.Adapter, written agent.Written) error {
+// followWritten stores a new transcript as a stream, read to its end.
+func (r *Recorder) followWritten(ctx context.Context, w *snapshot.Writer, a agent.Adapter, written agent.Written) error {
 	t, err := a.Open(written.Path)
 	if err != nil {
 		return err
@@ -89,15 +91,16 @@ func (r *Recorder) adoptWritten(w *snapshot.Writer, a agent.Adapter, written age
 	defer t.Close()
 	state := w.Branch().State
 	from := source{native: native{a.Name(), written.NativeID}, Path: written.Path}
-	if err := errors.Join(from.bind(r.dir(), state.ID), from.note(r.dir(), state.ID)); err != nil {
+	if err := from.assign(r.dir(), state.ID); err != nil {
 		return err
 	}
+	p := progress{Cursor: written.Cursor, Turn: state.Turn.ID, Own: true}
 	m := &mirror{
-		progress: progress{Cursor: written.Cursor, Turn: state.Turn.ID, Own: true}, w: w, t: t,
-		stored: snapshot.Native{Agent: from.Agent, ID: from.ID, Path: from.Path},
+		state: stateOf(state.Turn, p), progress: p, ctx: ctx, w: w, t: t,
+		stream: snapshot.Native{Agent: from.Agent, ID: from.ID, Path: from.Path},
 	}
 	if err := m.setHarness(a.Name()); err != nil {
 		return err
 	}
-	return m.stage(snapshot.Facts{Kind: snapshot.Meta, Description: "Continue in " + a.Name()}, t.Size, false)
+	return m.stage(snapshot.Facts{Kind: snapshot.Meta, Description: "Continue in " + a.Name()}, t.Size, fromParent)
 }

@@ -2,7 +2,6 @@ package recorder
 
 import (
 	"context"
-	"errors"
 
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/snapshot"
@@ -12,9 +11,9 @@ import (
 // fork at its tip. It does nothing if no agent on this machine does.
 func HandOver(ctx context.Context, snapshots *snapshot.Store, from snapshot.State, to string) error {
 	store := layout.Store(snapshots.Repo().Dir())
-	src, ok := sourceOf(store, from.ID)
-	if !ok || !src.open(from.Native) {
-		return nil
+	src, err := sourceOf(store, from.ID)
+	if err != nil || src.Agent == "" || !src.followedIn(from.Native) {
+		return err
 	}
 	w, err := snapshots.Lock(ctx, to, nil)
 	if err != nil {
@@ -22,9 +21,12 @@ func HandOver(ctx context.Context, snapshots *snapshot.Store, from snapshot.Stat
 	}
 	defer w.Close()
 	if stored := w.Branch().State.Native; stored.Sealed && stored.ID == src.ID {
-		if err := errors.Join(w.SetNative(from.Native), w.Publish(ctx)); err != nil {
+		if err := w.SetNative(from.Native); err != nil {
+			return err
+		}
+		if err := w.Publish(ctx); err != nil {
 			return err
 		}
 	}
-	return errors.Join(src.bind(store, to), src.note(store, to))
+	return src.assign(store, to)
 }

@@ -18,7 +18,7 @@ const maxProblems = 5
 // Health is how the hooks have fared in a workspace. It is kept outside the
 // store, because an unwritable store is one of the things that it tells of.
 type Health struct {
-	// Failure is the last hook that failed, until a later one has caught up.
+	// Failure is the last hook that failed, until a later one has recorded what it missed.
 	Failure *Failure `json:"failure,omitempty"`
 	// StepsOff means that a scan took too long to run after every tool call.
 	StepsOff bool `json:"steps_off,omitempty"`
@@ -58,7 +58,7 @@ func ResetHealth(env agent.Env, root string) error { return disk.Remove(healthFi
 // still warns the user.
 func noteHealth(env agent.Env, root string, change func(*Health)) {
 	h := HealthOf(env, root)
-	before, _ := json.Marshal(h)
+	before, _ := json.Marshal(h) // It came from JSON.
 	change(&h)
 	if after, err := json.Marshal(h); err == nil && string(after) != string(before) {
 		_ = writeIfChanged(healthFile(env, root), after)

@@ -16,7 +16,6 @@ import (
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/settings"
 	"github.com/sessgit/sessgit/journal"
-	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/session"
 )
 
@@ -67,9 +66,12 @@ func (h Hook) Run(ctx context.Context, input io.Reader) (err error) {
 	if err != nil || !h.wanted(store, j.Root) {
 		return err
 	}
-	healErr := h.heal(store, j)
+	reinstallErr := h.reinstall(store, j) // The event is worth recording either way.
 	recorded, err = h.record(ctx, store, j)
-	return cmp.Or(err, healErr)
+	if reinstallErr != nil {
+		return errors.Join(err, reinstallErr)
+	}
+	return err
 }
 
 func (h Hook) parse(input io.Reader) (agent.Event, error) {
@@ -119,6 +121,7 @@ func (h Hook) wanted(store layout.Store, root string) bool {
 	if install.Reaches(store, root) {
 		return true
 	}
+	// Settings that cannot be read are not what ran this hook.
 	global, _ := h.Adapter.Hooks(h.Env, install.Global).Installed()
 	return !global
 }
@@ -139,8 +142,10 @@ func (h Hook) record(ctx context.Context, dir layout.Store, j job) (bool, error)
 			}
 		})
 	}}
-	if _, err := store.Snapshots(); errors.Is(err, session.ErrNotFound) && !j.working() && j.Event.Kind != agent.SessionEnd {
-		return false, nil
+	if !j.showsUse() && j.Event.Kind != agent.SessionEnd {
+		if _, err := store.Snapshots(); errors.Is(err, session.ErrNotFound) {
+			return false, nil
+		}
 	}
 	if err := r.ensureStore(); err != nil {
 		return false, err
@@ -150,12 +155,12 @@ func (h Hook) record(ctx context.Context, dir layout.Store, j job) (bool, error)
 		return false, err
 	}
 	budget = min(budget, j.Event.Limit/2)
-	step := j.Event.Kind == agent.AfterTool
-	if step && (!steps || HealthOf(h.Env, j.Root).StepsOff) {
+	isStep := j.Event.Kind == agent.AfterTool
+	if isStep && (!steps || HealthOf(h.Env, j.Root).StepsOff) {
 		return false, nil
 	}
 	if len(queued(dir, j.native().key())) > 0 {
-		if step {
+		if isStep {
 			return false, h.Detach(string(dir), j.native().key())
 		}
 		return false, h.postpone(dir, j)
@@ -195,15 +200,17 @@ func (h Hook) postpone(store layout.Store, j job) error {
 }
 
 func (r *Recorder) hookSettings() (budget time.Duration, steps bool, err error) {
-	var stored *repo.Repo
-	if snapshots, err := r.Store.Snapshots(); err == nil {
-		stored = snapshots.Repo()
-	}
-	config, err := settings.Load(stored, r.Env.Getenv)
+	snapshots, err := r.Store.Snapshots()
 	if err != nil {
 		return 0, false, err
 	}
-	budget, budgetErr := config.Duration("hookBudget", defaultBudget)
-	steps, stepsErr := config.Bool("steps", true)
-	return budget, steps, cmp.Or(budgetErr, stepsErr)
+	config, err := settings.Load(snapshots.Repo(), r.Env.Getenv)
+	if err != nil {
+		return 0, false, err
+	}
+	if budget, err = config.Duration("hookBudget", defaultBudget); err != nil {
+		return 0, false, err
+	}
+	steps, err = config.Bool("steps", true)
+	return budget, steps, err
 }

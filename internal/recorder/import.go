@@ -225,41 +225,41 @@ func (r *Recorder) importLocked(ctx context.Context, im importing) (id string, c
 
 // readAll stages the rest of a transcript, to its last byte.
 func (r *Recorder) readAll(ctx context.Context, w *snapshot.Writer, im importing) error {
-	m, err := r.newMirror(w, im.native, im.t)
+	m, err := r.newMirror(ctx, w, im.native, im.t)
 	if err != nil {
 		return err
 	}
-	before := m.state()
-	m.at = cmp.Or(m.Cursor.At, im.t.Started)
+	before := m.session()
 	_, hooked := project.Of(r.dir(), before.ID)
-	grown := m.stored.Size < im.t.Size && (m.stored.Size > 0 || before.Native.Size == 0 && before.Lineage != nil)
-	if m.live = im.live || hooked; m.away {
-		if unread, err := look(im.t, m.Cursor, m.options(), agent.Event{}); err != nil || unread.prompts == 0 {
-			return cmp.Or(err, errNothingNew)
+	grown := m.stream.Size < im.t.Size && (m.stream.Size > 0 || before.Native.Size == 0 && before.Lineage != nil)
+	m.at, m.options.Live = cmp.Or(m.progress.Cursor.At, im.t.Started), im.live || hooked
+	if m.state == away {
+		unread, err := m.peek(agent.Event{})
+		if err != nil {
+			return err
+		}
+		if unread.prompts == 0 {
+			return errNothingNew
 		}
 	}
-	m.tick = func() error {
+	m.onEntry = func() error {
 		if im.progress != nil {
-			im.progress(m.Cursor.Offset)
+			im.progress(m.progress.Cursor.Offset)
 		}
 		return context.Cause(ctx)
 	}
-	if err := m.comeBack(); err != nil {
+	if err := m.on(rejoined, details{}); err != nil {
 		return err
 	}
 	if err := m.read(); err != nil {
 		return err
 	}
-	if m.added == 0 && (hooked || !grown) || m.state().MessageCount == 0 {
+	if m.added == 0 && (hooked || !grown) || m.session().MessageCount == 0 {
 		return errNothingNew
 	}
-	m.dirty = true
-	switch {
-	case hooked && m.running() && (m.state().Turn.ID == before.Turn.ID || m.status == journal.Incomplete && !quiet(im.t)):
-		// Its hooks will end the turn, with the files.
-		return m.flush(m.Cursor.Cut)
-	case m.running():
-		return m.endUnseen(journal.Incomplete, im.t.Size, false)
+	m.markUnstaged(notes)
+	if hooked && m.state.inTurn() && (m.turn().ID == before.Turn.ID || m.status == journal.Incomplete && !quiet(im.t)) {
+		return m.on(transcriptRead, details{upTo: m.cut()}) // Its hooks will end the turn, with the files.
 	}
-	return m.flush(im.t.Size)
+	return m.on(transcriptEnded, details{upTo: im.t.Size, status: journal.Incomplete})
 }

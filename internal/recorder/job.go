@@ -13,14 +13,14 @@ import (
 // replyPoll is how often a hook looks for a closing reply that is late.
 const replyPoll = 10 * time.Millisecond
 
-// job is one event to record.
+// job is one hook's event to record. Its JSON is a file in the queue.
 type job struct {
 	Event agent.Event `json:"event"`
 	Root  string      `json:"root"` // the workspace, unless the session has one
-	// Late means that the agent has gone on. The transcript then counts only up
-	// to Size, which it had at the time.
-	Late bool  `json:"late"`
-	Size int64 `json:"size"`
+	// Queued means that the event has waited while the agent went on. The
+	// transcript then counts only up to Size, which it had at the time.
+	Queued bool  `json:"late"`
+	Size   int64 `json:"size"`
 
 	adapter agent.Adapter
 	wait    time.Duration // for a closing reply
@@ -28,14 +28,14 @@ type job struct {
 
 func (j job) native() native { return native{j.adapter.Name(), j.Event.NativeID} }
 
-// inTurn reports whether the agent has been at the files up to this moment.
-func (j job) inTurn() bool {
+// followsWork reports whether the agent has been at the files up to this moment.
+func (j job) followsWork() bool {
 	kind := j.Event.Kind
 	return kind == agent.AfterTool || kind == agent.TurnEnd || kind == agent.SubagentEnd
 }
 
-// working reports whether the event shows that the agent's session is in use.
-func (j job) working() bool { return j.inTurn() || j.Event.Kind == agent.Prompt }
+// showsUse reports whether the event shows that the agent's session is in use.
+func (j job) showsUse() bool { return j.followsWork() || j.Event.Kind == agent.Prompt }
 
 // open returns nil if the agent has written no transcript.
 func (j job) open() (*agent.Transcript, error) {
@@ -46,7 +46,7 @@ func (j job) open() (*agent.Transcript, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	if err == nil && j.Late {
+	if err == nil && j.Queued {
 		t.Size = min(t.Size, j.Size)
 	}
 	return t, err
@@ -66,15 +66,15 @@ func (r *Recorder) record(ctx context.Context, j job) error {
 	}
 	var began time.Time
 	err = s.Record(ctx, func(tx *session.Tx) error {
-		v, err := r.newVisit(ctx, tx, s, j)
+		v, err := r.newVisit(ctx, tx.Writer(), tx, j)
 		if err != nil {
 			return err
 		}
 		defer v.close()
-		if err := v.handle(); err != nil {
+		if err := v.recordHook(); err != nil {
 			return err
 		}
-		began = v.state().Turn.StartedAt
+		began = v.turn().StartedAt
 		return nil
 	})
 	if err != nil {

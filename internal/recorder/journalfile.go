@@ -44,7 +44,8 @@ func journalLines(t *agent.Transcript, report func(line int, fault error)) iter.
 			default:
 				err = e.UnmarshalJSON([]byte(record.JSON))
 			}
-			if line := record.Start.Lines + 1; err != nil {
+			line := record.Start.Lines + 1
+			if err != nil {
 				report(line, err)
 			} else if !yield(line, e) {
 				return
@@ -128,8 +129,11 @@ func (r *Recorder) stageJournal(w *snapshot.Writer, t *agent.Transcript) error {
 	if state.MessageCount == 0 && state.Turn.Number == 0 {
 		return errNoConversation(t.Path)
 	}
-	if _, err := w.Add(state.Closing(journal.Incomplete, "")...); err != nil || !state.Turn.Running() {
+	if _, err := w.Add(state.Closing(journal.Incomplete, "")...); err != nil {
 		return err
+	}
+	if !state.Turn.Running() {
+		return nil
 	}
 	return stage(snapshot.Delta)
 }

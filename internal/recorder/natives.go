@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -34,8 +35,8 @@ func (n native) key() string {
 	return fmt.Sprintf("%.40s-%x", layout.Encode(n.Agent), sum[:16])
 }
 
-// open reports whether stored is this session's transcript, and is still followed.
-func (n native) open(stored snapshot.Native) bool {
+// followedIn reports whether stored is this session's transcript, and is still followed.
+func (n native) followedIn(stored snapshot.Native) bool {
 	return !stored.Sealed && stored.Agent == n.Agent && stored.ID == n.ID
 }
 
@@ -48,11 +49,26 @@ func lockKey(ctx context.Context, store layout.Store, key string) (*disk.Lock, e
 	return disk.Acquire(ctx, store.Path("locks", key+".native"), disk.Exclusive, layout.LockWait)
 }
 
-// boundIn is the id of the session that records n in a store, or empty. That
+// binding is the id of the session that records n in a store, or empty. That
 // session may since have been deleted.
+func (n native) binding(store layout.Store) (string, error) {
+	id, err := readIfExists(store.Path(nativesDir, n.key()))
+	return string(id), err
+}
+
+// boundIn is binding for a search, which a store that cannot be read must not stop.
+// [Recorder.bound] reports the failure before anything is recorded there.
 func (n native) boundIn(store layout.Store) string {
-	id, _ := os.ReadFile(store.Path(nativesDir, n.key()))
-	return string(id)
+	id, _ := n.binding(store)
+	return id
+}
+
+func readIfExists(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
 }
 
 // bind comes before the session's commit, so that no crash leaves a session to
@@ -73,7 +89,11 @@ func writeIfChanged(path string, data []byte) error {
 
 // bound returns the session that n is bound to, or nil.
 func (r *Recorder) bound(ctx context.Context, n native) (*session.Session, error) {
-	s, err := r.Store.Get(ctx, n.boundIn(r.dir()))
+	id, err := n.binding(r.dir())
+	if err != nil {
+		return nil, err
+	}
+	s, err := r.Store.Get(ctx, id)
 	if errors.Is(err, session.ErrNotFound) {
 		return nil, nil
 	}
@@ -103,8 +123,8 @@ func (r *Recorder) reindex() error {
 	}
 	path := r.dir().Path(nativesDir, "scanned")
 	var before map[string]repo.ID
-	if data, _ := os.ReadFile(path); json.Unmarshal(data, &before) != nil {
-		before = nil
+	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &before) != nil {
+		before = nil // All sessions are searched again.
 	}
 	after := map[string]repo.ID{}
 	for _, id := range ids {
@@ -112,7 +132,8 @@ func (r *Recorder) reindex() error {
 		if err != nil {
 			continue // one damaged session must not stop the recording of others
 		}
-		if after[id] = tip; tip == before[id] {
+		after[id] = tip
+		if tip == before[id] {
 			continue
 		}
 		for _, n := range nativesOf(snapshots, id, before[id]) {
@@ -150,7 +171,8 @@ func nativesOf(snapshots *snapshot.Store, id string, since repo.ID) []native {
 		if n.Agent == "" || stored.Sealed || len(found) > 0 && found[len(found)-1] == n {
 			continue
 		}
-		if found = append(found, n); stored.Size > 0 && streams(snapshots.Repo(), snap) == 1 {
+		found = append(found, n)
+		if stored.Size > 0 && streams(snapshots.Repo(), snap) == 1 {
 			break
 		}
 	}
@@ -161,7 +183,7 @@ func nativesOf(snapshots *snapshot.Store, id string, since repo.ID) []native {
 func streams(r *repo.Repo, snap snapshot.Snapshot) int {
 	root, _ := r.Tree(snap.Tree) // it was just read
 	for _, e := range root {
-		if e.Name == "native" {
+		if e.Name == layout.NativeDir {
 			list, _ := r.Tree(e.ID) // a damaged one only makes the search longer
 			return len(list)
 		}
@@ -169,13 +191,13 @@ func streams(r *repo.Repo, snap snapshot.Snapshot) int {
 	return 0
 }
 
-// lastOpen returns how far a session had read n when it last followed it.
-func lastOpen(snapshots *snapshot.Store, tip snapshot.Snapshot, n native) (snapshot.Native, error) {
+// lastFollowed returns how far a session had read n when it last followed it.
+func lastFollowed(snapshots *snapshot.Store, tip snapshot.Snapshot, n native) (snapshot.Native, error) {
 	for snap, err := range snapshots.History(tip) {
 		if err != nil || snap.Session.Birth != tip.Session.Birth {
 			return snapshot.Native{}, err
 		}
-		if n.open(snap.Session.Native) {
+		if n.followedIn(snap.Session.Native) {
 			return snap.Session.Native, nil
 		}
 	}
@@ -194,7 +216,7 @@ type source struct {
 
 // Closed reports whether a session's agent has left it, by quitting or for another.
 func Closed(store layout.Store, id string) bool {
-	from, _ := sourceOf(store, id)
+	from, _ := sourceOf(store, id) // In doubt, the agent is still there.
 	return from.Closed
 }
 
@@ -202,9 +224,22 @@ func sourceFile(store layout.Store, id string) string {
 	return filepath.Join(store.Live(id), "transcript.json")
 }
 
-func sourceOf(store layout.Store, id string) (s source, ok bool) {
-	data, _ := os.ReadFile(sourceFile(store, id))
-	return s, json.Unmarshal(data, &s) == nil
+// sourceOf is zero if no agent on this machine is known to keep the session.
+func sourceOf(store layout.Store, id string) (source, error) {
+	data, err := readIfExists(sourceFile(store, id))
+	var s source
+	if err != nil || json.Unmarshal(data, &s) != nil {
+		return source{}, err // The next hook replaces a note that is damaged.
+	}
+	return s, nil
+}
+
+// assign has the agent's hooks, and commands, find each other through a session.
+func (s source) assign(store layout.Store, id string) error {
+	if err := s.bind(store, id); err != nil {
+		return err
+	}
+	return s.note(store, id)
 }
 
 func (s source) note(store layout.Store, id string) error {

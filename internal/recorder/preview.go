@@ -19,9 +19,9 @@ type preview struct {
 	own *agent.Item
 }
 
-// look reads ahead of the cursor. For a Prompt event it stops at that prompt, and
+// previewOf reads ahead of the cursor. For a Prompt event it stops at that prompt, and
 // shortens t to end before it.
-func look(t *agent.Transcript, cursor agent.Cursor, o agent.Options, e agent.Event) (preview, error) {
+func previewOf(t *agent.Transcript, cursor agent.Cursor, o agent.Options, e agent.Event) (preview, error) {
 	p := preview{status: cursor.Status}
 	if t == nil {
 		return p, nil
@@ -32,7 +32,8 @@ func look(t *agent.Transcript, cursor agent.Cursor, o agent.Options, e agent.Eve
 			return p, err
 		}
 		if item.Kind == agent.TurnStart {
-			if before = p; announces(e, item) {
+			before = p
+			if announces(e, item) {
 				before.own = new(item)
 			}
 			if before.own != nil && e.PromptID != "" {
@@ -64,14 +65,16 @@ func announces(e agent.Event, prompt agent.Item) bool {
 func (p *preview) note(item agent.Item) {
 	switch m := item.Entry.Message; {
 	case item.Kind == agent.TurnStart:
-		if p.prompts++; p.prompts == 1 {
+		p.prompts++
+		if p.prompts == 1 {
 			p.first = item.At
 		}
 		p.last, p.news, p.reply, p.status = item.At, true, "", journal.Incomplete
 	case item.Kind == agent.Status:
 		p.status = item.Status
 	case m != nil && !m.Hidden:
-		if p.news = true; m.Role == journal.Assistant && m.Text != "" {
+		p.news = true
+		if m.Role == journal.Assistant && m.Text != "" {
 			p.reply = m.Text
 		}
 	case item.Entry.Usage != nil || item.Entry.Type == journal.TypeCompaction:

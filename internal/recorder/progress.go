@@ -11,7 +11,9 @@ import (
 // tailSize is how many bytes vouch for a transcript's not having been rewritten.
 const tailSize = 1 << 10
 
-// progress is what [snapshot.Native.Cursor] holds.
+// progress is what [snapshot.Native.Cursor] holds, in a form that earlier releases
+// read and write too. But for savedState, these are facts about the transcript,
+// which hold in any [state].
 type progress struct {
 	Cursor agent.Cursor `json:"decoder"`
 	// Tail is the checksum of the last bytes that were read or stored.
@@ -23,11 +25,11 @@ type progress struct {
 	Leaf    string `json:"leaf,omitempty"`
 	Partial bool   `json:"partial,omitempty"`
 
-	Cause      string `json:"cause,omitempty"`      // why the latest turn failed
-	Final      bool   `json:"final,omitempty"`      // the latest response says why it stopped
-	Rewound    bool   `json:"rewound,omitempty"`    // the conversation has left the latest turn
-	Background bool   `json:"background,omitempty"` // the agent works on after its turn
-	Own        bool   `json:"own,omitempty"`        // past the history that a fork copied
+	Cause   string `json:"cause,omitempty"`   // why the latest turn failed
+	Final   bool   `json:"final,omitempty"`   // the latest response says why it stopped
+	Rewound bool   `json:"rewound,omitempty"` // the conversation has left the latest turn
+	savedState
+	Own bool `json:"own,omitempty"` // past the history that a fork copied
 }
 
 // progressOf reads a stored cursor. One that cannot be read is the start, from

@@ -6,6 +6,8 @@
 // So any hook can stand in for those that were missed, and running one twice
 // changes nothing. How far a transcript has been read is stored in the same
 // commit as what was read.
+//
+// What an event records depends on the state that it meets: see state.go.
 package recorder
 
 import (

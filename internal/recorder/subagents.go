@@ -1,7 +1,6 @@
 package recorder
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -40,6 +39,7 @@ func (r *Recorder) recordSubagents(ctx context.Context, s *session.Session, j jo
 }
 
 // awaitSubagent gives a subagent a moment to write the reply that it has announced.
+// A transcript that cannot be read is for the import to report.
 func awaitSubagent(j job) {
 	j.Event.Transcript = j.Event.SubagentTranscript
 	for deadline := time.Now().Add(j.wait); j.Event.AwaitReply && time.Now().Before(deadline); time.Sleep(replyPoll) {
@@ -47,22 +47,25 @@ func awaitSubagent(j job) {
 		if t == nil || err != nil {
 			return
 		}
-		all, err := look(t, agent.Cursor{}, agent.Options{Live: true}, j.Event)
-		if closeTranscript(t); err != nil || all.status != journal.Incomplete {
+		all, err := previewOf(t, agent.Cursor{}, agent.Options{Live: true}, j.Event)
+		closeTranscript(t)
+		if err != nil || all.status != journal.Incomplete {
 			return
 		}
 	}
 }
 
 // importSubagents imports those of t's subagents that have written since a time.
+// Each is a session of its own, so one that fails does not stop the rest.
 func (r *Recorder) importSubagents(ctx context.Context, a agent.Adapter, t *agent.Transcript, child importing, since time.Time) (changed bool, err error) {
 	paths, err := t.Subagents()
 	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil || info.ModTime().Before(since.Truncate(time.Second)) {
+		info, statErr := os.Stat(path)
+		if errors.Is(statErr, fs.ErrNotExist) || statErr == nil && info.ModTime().Before(since.Truncate(time.Second)) {
 			continue
 		}
 		_, added, importErr := r.importFile(ctx, File{Path: path, Adapter: a, Found: true}, child)
-		changed, err = changed || added, cmp.Or(err, importErr)
+		changed, err = changed || added, errors.Join(err, importErr)
 	}
 	return changed, err
 }

@@ -23,8 +23,14 @@ func (r *Recorder) joinTry(ctx context.Context, j job) (*session.Session, error)
 	} else if err != nil {
 		return nil, err
 	}
-	if _, err := s.Turn(ctx); !errors.Is(err, session.ErrTurnInFlight) || s.Workspace() != j.Root {
-		return nil, nil // Only a held turn is in flight.
+	switch _, err := s.Turn(ctx); {
+	case err == nil || errors.Is(err, session.ErrNotFound):
+		return nil, nil
+	case !errors.Is(err, session.ErrTurnInFlight): // Only a held turn is in flight.
+		return nil, err
+	}
+	if s.Workspace() != j.Root {
+		return nil, nil
 	}
 	n := j.native()
 	if err := n.bind(r.dir(), id); err != nil {

@@ -7,14 +7,14 @@ import (
 	"github.com/sessgit/sessgit/internal/project"
 )
 
-// heal puts back the project's hooks if the running turn has deleted their file,
+// reinstall puts back the project's hooks if the running turn has deleted their file,
 // as git clean does. Some agents reload their settings at once, so the command
 // that most needs undoing would otherwise be the last one recorded.
-func (h Hook) heal(store layout.Store, j job) error {
+func (h Hook) reinstall(store layout.Store, j job) error {
 	if j.Event.Kind != agent.AfterTool || exists(h.Adapter.Hooks(h.Env, j.Root).Path) {
 		return nil
 	}
-	from, _ := sourceOf(store, j.native().boundIn(store))
+	from, _ := sourceOf(store, j.native().boundIn(store)) // Without it, no hooks are known to have been there.
 	if !from.Hooked || !exists(j.Root) || !project.OptedIn(store, j.Root) {
 		return nil
 	}

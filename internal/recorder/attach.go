@@ -33,7 +33,7 @@ func (r *Recorder) sessionFor(ctx context.Context, j job) (*session.Session, err
 		}
 	}
 	known := j.native().boundIn(r.dir()) != "" // so imported or deleted, and not missed
-	if !j.working() && (known || j.Event.Kind != agent.SessionEnd) {
+	if !j.showsUse() && (known || j.Event.Kind != agent.SessionEnd) {
 		return nil, nil
 	}
 	t, err := j.open()
@@ -47,18 +47,18 @@ func (r *Recorder) sessionFor(ctx context.Context, j job) (*session.Session, err
 		}
 		return nil, err
 	}
-	return r.adopt(ctx, s, j, t)
+	return r.attach(ctx, s, j, t)
 }
 
-// adopt ties an agent's session to the event's workspace. s is nil if it is new to the store.
-func (r *Recorder) adopt(ctx context.Context, s *session.Session, j job, t *agent.Transcript) (*session.Session, error) {
+// attach ties an agent's session to the event's workspace. s is nil if it is new to the store.
+func (r *Recorder) attach(ctx context.Context, s *session.Session, j job, t *agent.Transcript) (*session.Session, error) {
 	n := j.native()
-	history, err := look(t, agent.Cursor{}, agent.Options{Live: true}, j.Event)
+	history, err := previewOf(t, agent.Cursor{}, agent.Options{Live: true}, j.Event)
 	if err != nil {
 		return nil, err
 	}
 	if s == nil && history.prompts == 0 {
-		if !j.working() {
+		if !j.showsUse() {
 			return nil, nil
 		}
 		if s, err := r.joinTry(ctx, j); s != nil || err != nil {
@@ -83,7 +83,7 @@ func (r *Recorder) adopt(ctx context.Context, s *session.Session, j job, t *agen
 			return nil, err
 		}
 	}
-	if t != nil && !j.inTurn() && (!precedes(history.last) || t.ForkedFrom != "") {
+	if t != nil && !j.followsWork() && (!precedes(history.last) || t.ForkedFrom != "") {
 		if _, _, err := r.importLocked(ctx, im); err != nil {
 			return nil, err
 		}
@@ -109,7 +109,10 @@ func (r *Recorder) createEmpty(ctx context.Context, im importing) (*session.Sess
 	}
 	defer w.Close()
 	id := w.Branch().State.ID
-	if err := errors.Join(im.bind(r.dir(), id), w.Publish(ctx)); err != nil {
+	if err := im.bind(r.dir(), id); err != nil {
+		return nil, err
+	}
+	if err := w.Publish(ctx); err != nil {
 		return nil, err
 	}
 	return r.Store.Get(ctx, id)
@@ -130,7 +133,8 @@ func (r *Recorder) create(ctx context.Context, im importing) (*snapshot.Writer, 
 		if err != nil {
 			return nil, err
 		}
-		if state.Kind, state.ParentID = subagentKind, im.parent; parent != nil {
+		state.Kind, state.ParentID = subagentKind, im.parent
+		if parent != nil {
 			state.ParentID = cmp.Or(im.parent, parent.ID())
 		}
 	}
@@ -173,7 +177,7 @@ func (r *Recorder) createFork(ctx context.Context, snapshots *snapshot.Store, im
 	if err != nil {
 		return nil, err
 	}
-	at, leaf, err := parting(snapshots, b, im.t)
+	at, leaf, err := forkPoint(snapshots, b, im.t)
 	if leaf == "" || err != nil {
 		return nil, err
 	}
@@ -188,19 +192,28 @@ func (r *Recorder) createFork(ctx context.Context, snapshots *snapshot.Store, im
 	if err != nil {
 		return nil, err
 	}
-	var p progress
-	if p.Rewound = leaf != at.Session.Leaf; p.Rewound {
-		_, err = w.Add(journal.Entry{Type: journal.TypeLeaf, LeafID: leaf})
-	}
-	if err = errors.Join(err, follow(w, im.native, p), w.Publish(ctx)); err != nil {
+	if err := followFork(ctx, w, im.native, leaf, progress{Rewound: leaf != at.Session.Leaf}); err != nil {
 		w.Close()
 		return nil, err
 	}
 	return w, nil
 }
 
-// parting finds the last of the entries that t copied from a session, and the end of its turn.
-func parting(snapshots *snapshot.Store, b snapshot.Branch, t *agent.Transcript) (at snapshot.Snapshot, leaf string, err error) {
+// followFork has a new fork follow n from the entry at which n left its source.
+func followFork(ctx context.Context, w *snapshot.Writer, n native, leaf string, p progress) error {
+	if p.Rewound {
+		if _, err := w.Add(journal.Entry{Type: journal.TypeLeaf, LeafID: leaf}); err != nil {
+			return err
+		}
+	}
+	if err := follow(w, n, p); err != nil {
+		return err
+	}
+	return w.Publish(ctx)
+}
+
+// forkPoint finds the last of the entries that t copied from a session, and the end of its turn.
+func forkPoint(snapshots *snapshot.Store, b snapshot.Branch, t *agent.Transcript) (at snapshot.Snapshot, leaf string, err error) {
 	copied := map[string]bool{}
 	for item, err := range t.Decode(new(agent.Cursor), agent.Options{Live: true}) {
 		if err != nil {

@@ -39,7 +39,8 @@ func enqueue(store layout.Store, j job) error {
 		return err
 	}
 	defer closeTranscript(t)
-	if j.Late = true; t != nil {
+	j.Queued = true
+	if t != nil {
 		j.Size = t.Size
 	}
 	data, err := json.Marshal(j)
@@ -50,14 +51,24 @@ func enqueue(store layout.Store, j job) error {
 	return writeIfChanged(filepath.Join(queueDir(store, j.native().key()), name), data)
 }
 
-// drain records the waiting events. The caller holds the transcript's lock. An
-// event that fails is dropped, as the next one catches up on it.
-func (r *Recorder) drain(ctx context.Context, a agent.Adapter, key string) error {
+func readJob(path string, a agent.Adapter) (job, error) {
+	j := job{adapter: a}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return j, err
+	}
+	err = json.Unmarshal(data, &j)
+	return j, err
+}
+
+// recordQueued records the waiting events. The caller holds the transcript's lock. An
+// event that fails is dropped, as the next one reads what it missed.
+func (r *Recorder) recordQueued(ctx context.Context, a agent.Adapter, key string) error {
 	for paths := queued(r.dir(), key); len(paths) > 0; paths = queued(r.dir(), key) {
-		j := job{adapter: a}
-		data, err := os.ReadFile(paths[0])
-		if err == nil && json.Unmarshal(data, &j) == nil {
-			err = r.record(ctx, j)
+		if j, err := readJob(paths[0], a); err != nil {
+			r.report(Problem{paths[0], 1, fmt.Sprintf("%v: the hook's event is left out", err)})
+		} else {
+			err := r.record(ctx, j)
 			if ctx.Err() != nil {
 				return errors.Join(err, context.Cause(ctx))
 			}
@@ -82,5 +93,5 @@ func (r *Recorder) FinishLate(ctx context.Context, a agent.Adapter, queue string
 		return err
 	}
 	defer lock.Release()
-	return r.drain(ctx, a, queue)
+	return r.recordQueued(ctx, a, queue)
 }
