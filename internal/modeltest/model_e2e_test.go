@@ -1,0 +1,7 @@
+//go:build e2e && unix
+
+package modeltest
+
+import "testing"
+
+func TestE2EModel(t *testing.T) { playSeeds(t, "4-43") }

@@ -1,0 +1,99 @@
+//go:build unix
+
+package modeltest
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	ignoreFile  = ".gitignore"
+	excludeFile = ".git/info/exclude"
+)
+
+// view is the model's own record of a folder at one moment.
+type view struct {
+	disk     tree
+	recorded tree // the part of it that a snapshot takes
+	// stale has, for a file that was written unseen, the contents that its stamp also stands for.
+	stale map[string][]string
+}
+
+func (w *world) look(f *folder) view {
+	v := view{disk: w.readTree(f.dir)}
+	ignored := w.ignoredPaths(f, v.disk)
+	v.recorded = v.disk.without(func(path string, e entry) bool { return ignored[path] || len(e.content) > maxFileSize })
+	v.stale = w.staleContents(f, v.disk)
+	return v
+}
+
+// passesFor reports whether a look at the stamps alone may take the file at path for e.
+func (v view) passesFor(path string, e entry) bool {
+	actual := v.disk[path]
+	return e == actual || e.kind == actual.kind && e.perm == actual.perm && slices.Contains(v.stale[path], e.content)
+}
+
+// mismatch lists how a snapshot's files differ from those that it should have taken.
+func (v view) mismatch(files tree) string {
+	want := maps.Clone(v.recorded)
+	for path := range v.stale {
+		if want[path].kind != absent && v.passesFor(path, files[path]) {
+			want[path] = files[path]
+		}
+	}
+	return differences(files, want)
+}
+
+// ignoreVerdict is git's last answer for a folder, with all that it depended on.
+type ignoreVerdict struct {
+	inputs string
+	paths  map[string]bool
+}
+
+// ignoredPaths asks stock git which of the paths on disk it ignores.
+func (w *world) ignoredPaths(f *folder, disk tree) map[string]bool {
+	inputs := w.ignoreInputs(f, disk)
+	if inputs == f.ignored.inputs {
+		return f.ignored.paths
+	}
+	gitDir := f.abs(".git")
+	if !f.isRepo {
+		gitDir = filepath.Join(w.neutral.Temp, "empty.git")
+	}
+	cmd := f.home.Command(f.dir, "git", "--git-dir", gitDir, "--work-tree", ".", "check-ignore", "--stdin", "-z")
+	cmd.Stdin = strings.NewReader(strings.Join(paths(disk), "\x00"))
+	r := f.home.Run(cmd)
+	if r.Code != 0 && r.Code != 1 { // 1: none is ignored
+		w.Fatalf("git check-ignore in %s: %s", f, r.Stderr)
+	}
+	f.ignored = ignoreVerdict{inputs, map[string]bool{}}
+	for path := range strings.SplitSeq(r.Stdout, "\x00") {
+		f.ignored.paths[path] = true
+	}
+	return f.ignored.paths
+}
+
+func (w *world) ignoreInputs(f *folder, disk tree) string {
+	var inputs strings.Builder
+	for _, path := range paths(disk) {
+		fmt.Fprintln(&inputs, path, disk[path].kind)
+		if filepath.Base(path) == ignoreFile {
+			fmt.Fprintf(&inputs, "%q\n", disk[path].content)
+		}
+	}
+	for _, path := range []string{excludeFile, ".git/index"} {
+		content, err := os.ReadFile(f.abs(path))
+		if !errors.Is(err, fs.ErrNotExist) {
+			w.must(err)
+		}
+		fmt.Fprintf(&inputs, "%d %s", len(content), content)
+	}
+	return inputs.String()
+}
