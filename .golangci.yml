@@ -32,7 +32,7 @@ linters:
       # internal/workspace, repo, internal/disk. Tests may look up.
       rules:
         below-fronts:
-          files: ["**/session/*.go", "**/fork/*.go", "**/snapshot/*.go", "**/internal/{layout,problem,project,settings,term,watch}/*.go", "!$test"]
+          files: ["**/session/*.go", "**/fork/*.go", "**/snapshot/*.go", "**/internal/{history,layout,problem,project,settings,term,watch}/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/sessgit/sessgit/fork$
@@ -40,7 +40,9 @@ linters:
             - github.com/sessgit/sessgit/journal$
             - github.com/sessgit/sessgit/repo$
             - github.com/sessgit/sessgit/internal/disk$
+            - github.com/sessgit/sessgit/internal/history$
             - github.com/sessgit/sessgit/internal/layout$
+            - github.com/sessgit/sessgit/internal/patch$
             - github.com/sessgit/sessgit/internal/problem$
             - github.com/sessgit/sessgit/internal/project$
             - github.com/sessgit/sessgit/internal/settings$

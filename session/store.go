@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
@@ -143,7 +144,7 @@ func (s *Store) List(ctx context.Context, o ListOptions) ([]Info, error) {
 		case errors.Is(err, ErrNotFound): // deleted meanwhile
 		case err != nil:
 			s.warn("session %s cannot be read: %v", id, err)
-		case (o.Children || b.State.ParentID == "") && (o.Empty || b.State.MessageCount > 0 || b.State.Turn.Number > 0):
+		case (o.Children || b.State.ParentID == "") && (o.Empty || !history.IsEmpty(b.State)):
 			list = append(list, s.infoOf(b.State))
 		}
 	}

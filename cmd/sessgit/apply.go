@@ -1,7 +1,7 @@
 package main
 
 import (
-	"github.com/sessgit/sessgit/internal/experiment"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/snapshot"
@@ -29,7 +29,7 @@ func runApply(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	start, err := experiment.Start(m.snapshots, m.ours, m.rev)
+	start, err := history.ApplyBase(m.snapshots, m.ours, m.rev)
 	if err != nil {
 		return err
 	}

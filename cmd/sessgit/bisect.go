@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/experiment"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
@@ -56,7 +57,7 @@ func runBisect(in *invocation) error {
 	bisection := experiment.Bisection{Repo: snapshots.Repo(), Argv: in.rest, Setup: setup, Output: os.Stderr}
 	bisection.Report = func(snap snapshot.Snapshot, verdict experiment.Verdict) {
 		runs++
-		in.notef("Run %d: %s is %s.", runs, revOf(snap), verdict)
+		in.notef("Run %d: %s is %s.", runs, history.Rev(snap), verdict)
 	}
 	if bisection.Limits, err = in.limits(); err != nil {
 		return err
@@ -79,10 +80,10 @@ func (in *invocation) bisectPoints() (*snapshot.Store, []snapshot.Snapshot, erro
 		if first, err = snapshots.Resolve(name, last.Session); err != nil {
 			return nil, nil, err
 		}
-		if point, err := experiment.ForkPoint(snapshots, first, last); err != nil {
+		if point, err := history.ForkPoint(snapshots, first, last); err != nil {
 			return nil, nil, err
 		} else if point.Commit != first.Snapshot.Commit {
-			return nil, nil, problem.New(session.ErrInvalid, "--good %s does not come before %s: name an earlier point", name, revOf(last.Snapshot))
+			return nil, nil, problem.New(session.ErrInvalid, "--good %s does not come before %s: name an earlier point", name, history.Rev(last.Snapshot))
 		}
 	}
 	points, err := experiment.Points(snapshots, first.Snapshot, last.Snapshot, in.flags.Bool("steps"))
@@ -99,15 +100,15 @@ func inconclusive(points []snapshot.Snapshot, good, bad int) error {
 	}
 	switch {
 	case good == len(points)-1:
-		return fail("never_fails", "the command never fails: it passes at the newest files, those of %s: see sessgit diff for changes that are not recorded yet", revOf(points[good]))
+		return fail("never_fails", "the command never fails: it passes at the newest files, those of %s: see sessgit diff for changes that are not recorded yet", history.Rev(points[good]))
 	case bad == 0:
-		return fail("fails_at_baseline", "the command fails at the baseline, %s, too: name a point where it passes with --good, or add what it needs with --copy or --setup", revOf(points[0]))
+		return fail("fails_at_baseline", "the command fails at the baseline, %s, too: name a point where it passes with --good, or add what it needs with --copy or --setup", history.Rev(points[0]))
 	case good >= 0 && bad < len(points) && bad == good+1:
 		return nil
 	}
 	var suspects []string
 	for _, snap := range points[good+1 : min(bad+1, len(points))] {
-		suspects = append(suspects, revOf(snap))
+		suspects = append(suspects, history.Rev(snap))
 	}
 	if bad == len(points) {
 		return fail("skipped", "the command never fails, but skipped %s: make it able to judge those", named(suspects))
@@ -123,11 +124,11 @@ func (in *invocation) printCulprit(snapshots *snapshot.Store, good, bad snapshot
 		}
 		return in.printJSON(bisectJSON{described, runs})
 	}
-	in.printf("%s is the first bad snapshot (%s, found in %s):\n", in.style.Yellow(revOf(bad)), bad.Commit.Short(), term.Counted(runs, "run"))
+	in.printf("%s is the first bad snapshot (%s, found in %s):\n", in.style.Yellow(history.Rev(bad)), bad.Commit.Short(), term.Counted(runs, "run"))
 	in.printf("  %s\n", in.fit(bad.Summary(), 2))
-	if err := in.printFiles("  ", between(snapshots, good, bad), maxChangesShown); err != nil {
+	if err := in.printFiles("  ", history.Between(snapshots, good, bad), maxChangesShown); err != nil {
 		return err
 	}
-	in.notef("Take it out with: %s", term.Quote("sessgit", "revert", fullRev(bad)))
+	in.notef("Take it out with: %s", term.Quote("sessgit", "revert", history.FullRev(bad)))
 	return nil
 }

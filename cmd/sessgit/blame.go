@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
@@ -80,7 +81,7 @@ func blame(in *invocation) error {
 		return err
 	}
 	in.page()
-	revs := blameRevs(snapshots, found.Session, lines)
+	revs := blameRevs(snapshots, lines)
 	if in.json {
 		return in.printJSON(describeBlame(lines, revs))
 	}
@@ -132,22 +133,11 @@ func (in *invocation) currentContent(snapshots *snapshot.Store, session, path st
 }
 
 // blameRevs gives each author a REV that works from anywhere.
-func blameRevs(snapshots *snapshot.Store, current string, lines []audit.Line) map[*audit.Author]string {
-	revs, exists := map[*audit.Author]string{}, map[string]bool{current: true}
+func blameRevs(snapshots *snapshot.Store, lines []audit.Line) map[*audit.Author]string {
+	revs, name := map[*audit.Author]string{}, history.Namer(snapshots)
 	for _, line := range lines {
-		if _, done := revs[line.Author]; done || line.Author.By == audit.Unrecorded {
-			continue
-		}
-		snap := line.Author.Snapshot
-		id, rev := snap.Session.ID, revOf(snap)
-		if _, known := exists[id]; !known {
-			_, err := snapshots.Tip(id)
-			exists[id] = err == nil
-		}
-		if exists[id] && strings.HasPrefix(rev, "@") {
-			revs[line.Author] = snapshot.ShortID(id) + rev
-		} else {
-			revs[line.Author] = snap.Commit.Short()
+		if _, done := revs[line.Author]; !done && line.Author.By != audit.Unrecorded {
+			revs[line.Author] = name(line.Author.Snapshot)
 		}
 	}
 	return revs
@@ -192,8 +182,8 @@ func (in *invocation) blameLabels(lines []audit.Line, revs map[*audit.Author]str
 			continue
 		}
 		labels[a], authors = "", append(authors, a)
-		if turn, ok := strings.CutPrefix(rev, snapshot.ShortID(current)+"@"); ok {
-			rev = "@" + turn
+		if own := history.Rev(a.Snapshot); rev == history.InSession(current, own) {
+			rev = own
 		}
 		table.Row(in.style.Yellow(term.Line(rev, 0)), term.Line(a.Name(), blamePromptWidth), in.style.Red(doubtsAbout(a)),
 			in.style.Cyan(term.Line(a.Prompt(), blamePromptWidth)), in.style.Dim("│"))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/sessgit/sessgit/internal/experiment"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/recorder"
@@ -35,18 +35,18 @@ part, and the diff from the first to the second.`,
 
 // comparisonJSON is forks side by side. Only a compare of two has Conversation and Diff.
 type comparisonJSON struct {
-	ForkPoint    snapshotJSON        `json:"fork_point"`
-	Results      []resultJSON        `json:"results"`
-	Conversation *experiment.Parting `json:"conversation,omitempty"`
-	Diff         *diffJSON           `json:"diff,omitempty"`
-	Error        *errorJSON          `json:"error,omitempty"`
+	ForkPoint    snapshotJSON     `json:"fork_point"`
+	Results      []resultJSON     `json:"results"`
+	Conversation *history.Parting `json:"conversation,omitempty"`
+	Diff         *diffJSON        `json:"diff,omitempty"`
+	Error        *errorJSON       `json:"error,omitempty"`
 
 	point snapshot.Snapshot
 }
 
 type resultJSON struct {
 	Try int `json:"try,omitempty"` // its number, from sessgit try
-	experiment.Result
+	history.Result
 	Workspace string `json:"workspace"`
 }
 
@@ -55,7 +55,7 @@ func runCompare(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	point, err := experiment.ForkPoint(snapshots, revs...)
+	point, err := history.ForkPoint(snapshots, revs...)
 	if err != nil {
 		return err
 	}
@@ -78,8 +78,9 @@ func (in *invocation) resolveRelated(names []string) (snapshots *snapshot.Store,
 		if err != nil {
 			return nil, nil, err
 		}
-		if snapshots = cmp.Or(snapshots, holder); holder.Repo().Dir() != snapshots.Repo().Dir() {
-			return nil, nil, experiment.Unrelated(revs[0], rev)
+		snapshots = cmp.Or(snapshots, holder)
+		if holder.Repo().Dir() != snapshots.Repo().Dir() {
+			return nil, nil, history.Unrelated(revs[0], rev)
 		}
 		revs = append(revs, rev)
 	}
@@ -87,7 +88,7 @@ func (in *invocation) resolveRelated(names []string) (snapshots *snapshot.Store,
 }
 
 func (in *invocation) compare(snapshots *snapshot.Store, point snapshot.Snapshot, revs []snapshot.Rev) (c comparisonJSON, err error) {
-	results, err := experiment.Compare(in.ctx, snapshots, point, revs)
+	results, err := history.Compare(in.ctx, snapshots, point, revs)
 	if err != nil {
 		return c, err
 	}
@@ -104,7 +105,7 @@ func (in *invocation) printComparison(c comparisonJSON) error {
 	if in.json {
 		return in.printJSON(c)
 	}
-	at := fullRev(c.point)
+	at := term.Line(history.FullRev(c.point), 0)
 	in.printf("Fork point: %s  %s\n\n", in.style.Yellow(at), in.fit(c.point.Summary(), len(at)+14))
 	table := term.Table{Right: []int{3, 4, 5, 6}, MaxWidth: in.columns()}
 	heading := []string{"SESSION", "STATUS", "CHECK", "TURNS", "TOKENS", "TIME", "FILES", "LINES", "TITLE"}
@@ -119,16 +120,7 @@ func (in *invocation) printComparison(c comparisonJSON) error {
 	return nil
 }
 
-// fullRev names a snapshot from any session.
-func fullRev(snap snapshot.Snapshot) string {
-	rev := revOf(snap)
-	if rev[0] == '@' {
-		return term.Line(snapshot.ShortID(snap.Session.ID), 0) + rev
-	}
-	return rev
-}
-
-func (o *output) resultCells(r experiment.Result) []string {
+func (o *output) resultCells(r history.Result) []string {
 	status, check, tokens := "-", "-", "-"
 	if r.Status != "" {
 		status = o.statusText(r.Status)
@@ -139,7 +131,7 @@ func (o *output) resultCells(r experiment.Result) []string {
 		check = o.style.Red(r.Check.String())
 	}
 	if u := r.Usage; !u.IsZero() {
-		tokens = term.Compact(u.Input + u.Output + u.CacheRead + u.CacheWrite)
+		tokens = term.Compact(history.Tokens(u))
 	}
 	return []string{
 		o.style.Yellow(term.Line(snapshot.ShortID(r.ID), 0)), status, check, strconv.Itoa(r.Turns), tokens,
@@ -150,11 +142,11 @@ func (o *output) resultCells(r experiment.Result) []string {
 
 // printPair adds to the table of two where their conversations part, and their diff.
 func (in *invocation) printPair(snapshots *snapshot.Store, c comparisonJSON, a, b snapshot.Snapshot) error {
-	parting, err := experiment.PartingOf(snapshots, a, b)
+	parting, err := history.PartingOf(snapshots, a, b)
 	if err != nil {
 		return err
 	}
-	files := between(snapshots, a, b)
+	files := history.Between(snapshots, a, b)
 	if in.json {
 		diff, err := in.describeDiff(files)
 		if err != nil {
@@ -167,7 +159,7 @@ func (in *invocation) printPair(snapshots *snapshot.Store, c comparisonJSON, a, 
 		return err
 	}
 	in.printParting(c, parting)
-	if files.from.Tree == files.to.Tree {
+	if files.From.Tree == files.To.Tree {
 		in.printf("The files are the same.\n")
 		return nil
 	}
@@ -177,7 +169,7 @@ func (in *invocation) printPair(snapshots *snapshot.Store, c comparisonJSON, a, 
 	return in.printPatch(files)
 }
 
-func (o *output) printParting(c comparisonJSON, p experiment.Parting) {
+func (o *output) printParting(c comparisonJSON, p history.Parting) {
 	if p.Next[0] == nil && p.Next[1] == nil {
 		o.printf("\nThe conversations are the same.\n\n")
 		return
@@ -186,7 +178,7 @@ func (o *output) printParting(c comparisonJSON, p experiment.Parting) {
 	for i, next := range p.Next {
 		id, text := term.Line(snapshot.ShortID(c.Results[i].ID), 0), "(ends here)"
 		if next != nil {
-			text = fmt.Sprintf("%s: %s", next.Role, strings.TrimSpace(experiment.Words(next)))
+			text = fmt.Sprintf("%s: %s", next.Role, strings.TrimSpace(history.Words(next)))
 		}
 		o.printf("  %s  %s\n", o.style.Yellow(id), o.fit(text, len(id)+4))
 	}

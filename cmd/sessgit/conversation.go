@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/snapshot"
@@ -21,13 +20,13 @@ const resultLines = 4
 // printHeading prints the line that introduces a snapshot.
 func (o *output) printHeading(snap snapshot.Snapshot) {
 	name := snap.Commit.Short()
-	if rev := revOf(snap); rev != name {
+	if rev := history.Rev(snap); rev != name {
 		name = o.style.Bold(rev) + " " + o.style.Yellow(name)
 	} else {
 		name = o.style.Yellow(name)
 	}
 	what, details := o.style.Cyan(term.Line(string(snap.Kind), 0)), ago(snap.At)
-	if turn := snap.Session.Turn; endsTurn(snap) {
+	if turn := snap.Session.Turn; history.EndsTurn(snap) {
 		what, details = o.statusText(turn.Status), joined(details, turn.Model, usageText(turn.Usage))
 	}
 	if snap.Name != "" {
@@ -52,18 +51,8 @@ func (o *output) printFailure(turn snapshot.Turn) {
 
 func (o *output) printCall(call journal.ToolCall) {
 	name := term.Line(call.Name, 40)
-	line := fmt.Sprintf("  %s %s %s", o.style.Dim("•"), o.style.Cyan(name), o.style.Dim(o.fit(gist(call), term.Width(name)+5)))
+	line := fmt.Sprintf("  %s %s %s", o.style.Dim("•"), o.style.Cyan(name), o.style.Dim(o.fit(history.Gist(call), term.Width(name)+5)))
 	o.printf("%s\n", strings.TrimRight(line, " "))
-}
-
-// gist picks the argument that tells most about a tool call.
-func gist(call journal.ToolCall) string {
-	for _, key := range []string{"command", "cmd", "file_path", "pattern", "path", "query", "url", "description"} {
-		if value := gjson.Get(call.Arguments, key); value.Exists() {
-			return value.String()
-		}
-	}
-	return strings.TrimPrefix(call.Arguments, "{}")
 }
 
 // printMessage prints one message. Unless full, tool calls and results are cut
@@ -103,18 +92,4 @@ func (o *output) printResult(m journal.Message, full bool) {
 		paint = o.style.Red
 	}
 	o.printBlock(margin+o.style.Dim("│ "), m.Text, limit, paint)
-}
-
-// turnMessages returns the messages of a snapshot's turn that people are shown.
-func turnMessages(snapshots *snapshot.Store, snap snapshot.Snapshot) ([]journal.Message, error) {
-	messages := []journal.Message{}
-	for e, err := range snapshots.TurnEntries(snap) {
-		if err != nil {
-			return nil, err
-		}
-		if e.Message != nil && !e.Message.Hidden {
-			messages = append(messages, *e.Message)
-		}
-	}
-	return messages, nil
 }

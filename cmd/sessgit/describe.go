@@ -2,9 +2,9 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/journal"
@@ -81,7 +81,7 @@ func describeSnapshot(snapshots *snapshot.Store, snap snapshot.Snapshot) (d snap
 			return d, err
 		}
 	}
-	d.Skipped, err = skippedIn(snapshots, snap)
+	d.Skipped, err = history.Skipped(snapshots, snap)
 	return d, err
 }
 
@@ -92,18 +92,6 @@ func (in *invocation) describeOwn(snap snapshot.Snapshot) (snapshotJSON, error) 
 		return snapshotJSON{}, err
 	}
 	return describeSnapshot(snapshots, snap)
-}
-
-// skippedIn lists the paths that a snapshot left out.
-func skippedIn(snapshots *snapshot.Store, snap snapshot.Snapshot) ([]workspace.Skipped, error) {
-	if snap.Files.IsZero() {
-		return []workspace.Skipped{}, nil
-	}
-	manifest, err := workspace.ReadManifest(snapshots.Repo(), workspace.Files(snap.Files))
-	if err != nil {
-		return nil, err
-	}
-	return orEmpty(manifest.Skipped), nil
 }
 
 // printSnapshot prints a snapshot's commit id, or all about it under --json.
@@ -117,17 +105,4 @@ func (in *invocation) printSnapshot(snap snapshot.Snapshot) error {
 		return err
 	}
 	return in.printJSON(described)
-}
-
-// revOf is the shortest REV that names a snapshot within its session.
-func revOf(snap snapshot.Snapshot) string {
-	switch {
-	case snap.Number == 0:
-		return "@0"
-	case snap.Kind == snapshot.Delta || snap.Kind == snapshot.Supplement:
-		return fmt.Sprintf("@%d", snap.Turn())
-	case snap.Kind == snapshot.Step:
-		return fmt.Sprintf("@%d.%d", snap.Turn(), snap.Session.Turn.Steps)
-	}
-	return snap.Commit.Short()
 }

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/patch"
-	"github.com/sessgit/sessgit/internal/problem"
-	"github.com/sessgit/sessgit/internal/workspace"
-	"github.com/sessgit/sessgit/session"
 )
 
 func diffCommand() command {
@@ -37,7 +34,7 @@ func runDiff(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	var c comparison
+	var c history.Change
 	switch len(in.args) {
 	case 0:
 		var release func()
@@ -45,18 +42,20 @@ func runDiff(in *invocation) error {
 			defer release()
 		}
 	case 1:
-		c, err = changeOf(snapshots, first.Snapshot)
+		c, err = history.ChangeOf(snapshots, first.Snapshot)
 	default:
 		second, resolveErr := snapshots.Resolve(in.args[1], in.defaultFor(first.Session))
-		c, err = between(snapshots, first.Snapshot, second.Snapshot), resolveErr
+		c, err = history.Between(snapshots, first.Snapshot, second.Snapshot), resolveErr
 	}
 	if err != nil {
 		return err
 	}
-	if c.paths, err = in.pathFilter(in.rest); err != nil {
+	paths, err := in.pathFilter(in.rest)
+	if err != nil {
 		return err
 	}
-	if err := c.checkPaths(); err != nil {
+	c = c.Within(paths)
+	if err := c.CheckPaths(); err != nil {
 		return err
 	}
 	return in.printDiff(c)
@@ -70,35 +69,23 @@ func (in *invocation) defaultFor(first string) string {
 	return first
 }
 
-// checkPaths refuses a mistyped path, which would pass for one that did not change.
-func (c comparison) checkPaths() error {
-	for _, path := range c.paths {
-		_, before := workspace.Lookup(c.repo, c.from, path)
-		_, after := workspace.Lookup(c.repo, c.to, path)
-		if errors.Is(before, session.ErrNotFound) && errors.Is(after, session.ErrNotFound) {
-			return problem.New(session.ErrNotFound, "%q is recorded on neither side: check the path, or see sessgit status for what is left out", path)
-		}
-	}
-	return nil
-}
-
 // diffJSON is a comparison under --json.
 type diffJSON struct {
 	Files []patch.File `json:"files"`
 	Patch string       `json:"patch"` // empty under --stat
 }
 
-func (in *invocation) describeDiff(c comparison) (d diffJSON, err error) {
-	if d.Files, err = in.changedFiles(c, 0); err != nil || in.flags.Bool("stat") {
+func (in *invocation) describeDiff(c history.Change) (d diffJSON, err error) {
+	if d.Files, err = c.CountedFiles(in.ctx); err != nil || in.flags.Bool("stat") {
 		return d, err
 	}
 	var text strings.Builder
-	err = patch.Write(in.ctx, &text, c.repo, c.from, c.to, patch.Options{Paths: c.paths, Binary: true})
+	err = c.WritePatch(in.ctx, &text, nil)
 	d.Patch = text.String()
 	return d, err
 }
 
-func (in *invocation) printDiff(c comparison) error {
+func (in *invocation) printDiff(c history.Change) error {
 	in.page()
 	switch {
 	case in.json:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/internal/agent/registry"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/install"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
@@ -141,7 +142,7 @@ func (in *invocation) firstCapture() (id string, skipped []workspace.Skipped, er
 			return "", nil, err
 		}
 	}
-	skipped, err = skippedIn(snapshots, tip)
+	skipped, err = history.Skipped(snapshots, tip)
 	return tip.Session.ID, skipped, err
 }
 

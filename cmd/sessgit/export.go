@@ -10,11 +10,12 @@ import (
 	"github.com/sessgit/sessgit/internal/export"
 	"github.com/sessgit/sessgit/internal/remote"
 	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/web"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
 func exportCommand() command {
-	names := export.Names()
+	names := exportFormats().Names()
 	return command{
 		name:    "export",
 		usage:   "[REV]",
@@ -32,6 +33,10 @@ is one page that needs nothing else, with each turn beside its diff.`,
 	}
 }
 
+func exportFormats() export.Formats {
+	return append(export.Text(), export.Format{Name: "html", Write: web.Export})
+}
+
 // exportJSON is an export under --json.
 type exportJSON struct {
 	Session string        `json:"session"`
@@ -42,9 +47,9 @@ type exportJSON struct {
 }
 
 func runExport(in *invocation) error {
-	format, ok := export.ByName(in.flags.String("format"))
+	format, ok := exportFormats().ByName(in.flags.String("format"))
 	if !ok {
-		return in.usageError("--format is %q, not one of %s", in.flags.String("format"), strings.Join(export.Names(), ", "))
+		return in.usageError("--format is %q, not one of %s", in.flags.String("format"), strings.Join(exportFormats().Names(), ", "))
 	}
 	snapshots, rev, err := in.resolve(in.arg(0))
 	if err != nil {
@@ -60,7 +65,8 @@ func runExport(in *invocation) error {
 	}
 	options := remote.PushOptions{Allowed: allowed, Progress: in.progress.Update}
 	return transferFailure(remote.WithMasked(in.ctx, snapshots, rev, options, func(masked snapshot.Rev, leaks []remote.Leak) error {
-		if in.noteLeaks("Masked", leaks); len(leaks) == 0 {
+		in.noteLeaks("Masked", leaks)
+		if len(leaks) == 0 {
 			in.notef("Found no secret to mask.")
 		}
 		document.Masked = orEmpty(leaks)
@@ -71,7 +77,8 @@ func runExport(in *invocation) error {
 func (in *invocation) printExport(format export.Format, source export.Source, document exportJSON) error {
 	if !in.json && !in.terminal() {
 		out := bufio.NewWriterSize(in, 64<<10)
-		return cmp.Or(format.Write(in.ctx, out, source), out.Flush())
+		err := format.Write(in.ctx, out, source)
+		return cmp.Or(err, out.Flush()) // What was written before a failure still goes out.
 	}
 	var text strings.Builder
 	if err := format.Write(in.ctx, &text, source); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/journal"
 )
@@ -40,7 +41,7 @@ func usageText(u journal.Usage) string {
 		return ""
 	}
 	text := fmt.Sprintf("%s in, %s out", term.Compact(u.Input), term.Compact(u.Output))
-	if cached := u.CacheRead + u.CacheWrite; cached > 0 {
+	if cached := history.CachedTokens(u); cached > 0 {
 		text += fmt.Sprintf(", %s cached", term.Compact(cached))
 	}
 	if u.Cost > 0 {

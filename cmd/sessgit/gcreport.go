@@ -3,11 +3,11 @@ package main
 import (
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/sessgit/sessgit/internal/gc"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -82,7 +82,7 @@ func (r gcReport) printPurge(job *gcJob) {
 		r.printf("Text from it stays in these turns' transcripts, until their sessions and forks go with sessgit delete and sessgit gc:\n")
 	}
 	for _, q := range p.Quotes {
-		r.printf("  %s\n", term.Line(snapshot.ShortID(q.Session)+"@"+strconv.Itoa(q.Turn), 0))
+		r.printf("  %s\n", term.Line(history.InSession(q.Session, history.TurnRev(q.Turn)), 0))
 	}
 }
 

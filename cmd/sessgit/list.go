@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
@@ -72,12 +73,12 @@ func (in *invocation) printSessions(infos []session.Info) {
 	table := term.Table{Right: []int{1, 2}, MaxWidth: in.columns()}
 	table.Row(dim("  SESSION"), dim("TURNS"), dim("TOKENS"), dim("AGENT"), dim("UPDATED"), dim("STATE"), dim("TITLE"))
 	for _, info := range infos {
-		mark, u := "  ", info.Usage
+		mark := "  "
 		if info.ID == current {
 			mark = in.style.Green("* ")
 		}
 		table.Row(mark+in.style.Yellow(term.Line(snapshot.ShortID(info.ID), 0)), strconv.Itoa(info.Turns),
-			term.Compact(u.Input+u.Output+u.CacheRead+u.CacheWrite), term.Line(info.Harness, 20),
+			term.Compact(history.Tokens(info.Usage)), term.Line(info.Harness, 20),
 			ago(info.UpdatedAt), in.stateOf(info), term.Line(titleOf(info), 0))
 	}
 	in.printTable(&table)

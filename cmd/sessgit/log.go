@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -41,10 +42,6 @@ the files' content, so it finds the turns behind a squashed commit too.`,
 		run:     runLog,
 	}
 }
-
-// logItem is a commit of the log. If it ends a turn, whole is that turn with the
-// lines that came late; otherwise it is the commit again.
-type logItem struct{ commit, whole snapshot.Snapshot }
 
 func runLog(in *invocation) error {
 	w, err := in.window()
@@ -90,66 +87,33 @@ func (in *invocation) printLog(snapshots *snapshot.Store, rev snapshot.Rev, w wi
 	return nil
 }
 
-// logItems reads no further back than the window reaches.
-func (in *invocation) logItems(snapshots *snapshot.Store, from snapshot.Snapshot, w window, paths []string) iter.Seq2[logItem, error] {
-	return func(yield func(logItem, error) bool) {
-		var late snapshot.Snapshot // the newest supplement of the turn being passed
+// logItems reads no further back than the window reaches, or the reader reads.
+func (in *invocation) logItems(snapshots *snapshot.Store, from snapshot.Snapshot, w window, paths []string) iter.Seq2[history.Item, error] {
+	return func(yield func(history.Item, error) bool) {
 		shown := 0
-		for snap, err := range snapshots.History(from) {
-			item := logItem{snap, snap}
-			switch {
-			case err != nil:
-			case snap.At.Before(w.since) || in.failed != nil:
-				return
-			case snap.Kind == snapshot.Supplement && late.Turn() != snap.Turn():
-				late = snap
-			case snap.Kind == snapshot.Delta && late.Turn() == snap.Turn():
-				item.whole, err = snapshots.AfterTurn(late, snap.Turn())
-			}
-			wanted := in.logsAll() || !folded(snap)
-			if err == nil && wanted {
-				wanted, err = in.changesAny(snapshots, item, paths)
-			}
-			if err == nil && !wanted {
-				continue
-			}
-			if shown++; !yield(item, err) || err != nil || w.full(shown) {
+		for item, err := range history.Log(in.ctx, snapshots, from, w.since, in.logFilter(paths)) {
+			shown++
+			if !yield(item, err) || w.full(shown) || in.failed != nil {
 				return
 			}
 		}
 	}
 }
 
-func (in *invocation) logsAll() bool { return in.json || in.flags.Bool("all") }
-
-// changesAny reports whether an item changed one of paths. With none, all items do.
-func (in *invocation) changesAny(snapshots *snapshot.Store, item logItem, paths []string) (bool, error) {
-	if paths == nil || item.commit.Kind == snapshot.Supplement { // Its changes are listed with its turn.
-		return paths == nil, nil
-	}
-	c, err := changeOf(snapshots, item.whole)
-	if err != nil {
-		return false, err
-	}
-	c.paths = paths
-	changed, _, err := in.changedPaths(c)
-	return len(changed) > 0, err
+func (in *invocation) logFilter(paths []string) history.Filter {
+	return history.Filter{All: in.json || in.flags.Bool("all"), Paths: paths}
 }
 
-func folded(snap snapshot.Snapshot) bool {
-	return snap.Kind == snapshot.Step || snap.Kind == snapshot.Supplement || snap.Kind == snapshot.Meta
-}
-
-func (in *invocation) printLogJSON(snapshots *snapshot.Store, items iter.Seq2[logItem, error]) error {
+func (in *invocation) printLogJSON(snapshots *snapshot.Store, items iter.Seq2[history.Item, error]) error {
 	list := []snapshotJSON{}
 	for item, err := range items {
 		if err != nil {
 			return err
 		}
-		item.commit.Session.Turn = item.whole.Session.Turn
-		described, err := describeSnapshot(snapshots, item.commit)
-		if err == nil && item.whole.Commit != item.commit.Commit {
-			described.Prompt, described.Reply, err = snapshots.TurnText(item.whole)
+		item.Commit.Session.Turn = item.Whole.Session.Turn
+		described, err := describeSnapshot(snapshots, item.Commit)
+		if err == nil && item.Whole.Commit != item.Commit.Commit {
+			described.Prompt, described.Reply, err = snapshots.TurnText(item.Whole)
 		}
 		if err != nil {
 			return err
@@ -174,7 +138,7 @@ func (in *invocation) printOpenTurn(snapshots *snapshot.Store, id string) error 
 	if err != nil {
 		return err
 	}
-	name, state := fmt.Sprintf("@%d", turn.Number), in.stateOf(info)
+	name, state := history.TurnRev(turn.Number), in.stateOf(info)
 	if in.flags.Bool("oneline") {
 		in.printf("%s %-10s %s %s\n", in.style.Bold(fmt.Sprintf("%-5s", name)), "", state, in.fit(turn.Prompt, 30))
 		return nil
@@ -186,9 +150,9 @@ func (in *invocation) printOpenTurn(snapshots *snapshot.Store, id string) error 
 	return nil
 }
 
-func (in *invocation) printLogItem(snapshots *snapshot.Store, item logItem, paths []string) error {
-	snap := item.whole
-	shown := item.commit
+func (in *invocation) printLogItem(snapshots *snapshot.Store, item history.Item, paths []string) error {
+	snap := item.Whole
+	shown := item.Commit
 	shown.Session.Turn = snap.Session.Turn
 	if in.flags.Bool("oneline") {
 		in.printLogLine("", "", shown)
@@ -202,11 +166,11 @@ func (in *invocation) printLogItem(snapshots *snapshot.Store, item logItem, path
 	}
 	// The baseline adds every file, and a supplement's are its turn's.
 	if !shown.Parent.IsZero() && shown.Kind != snapshot.Supplement {
-		c, err := changeOf(snapshots, snap)
-		if c.paths = paths; err == nil {
-			err = in.printFiles("  ", c, logFiles)
-		}
+		c, err := history.ChangeOf(snapshots, snap)
 		if err != nil {
+			return err
+		}
+		if err := in.printFiles("  ", c.Within(paths), logFiles); err != nil {
 			return err
 		}
 	}
@@ -216,13 +180,13 @@ func (in *invocation) printLogItem(snapshots *snapshot.Store, item logItem, path
 
 // printLogLine puts a graph's lanes before the line, and its label before the summary.
 func (in *invocation) printLogLine(lanes, label string, snap snapshot.Snapshot) {
-	rev, note := revOf(snap), ""
+	rev, note := history.Rev(snap), ""
 	if rev == snap.Commit.Short() {
 		rev = ""
 	}
 	if status := snap.Status(); status != "" && !snap.Complete {
 		note = in.statusText(status) + " "
-	} else if !endsTurn(snap) {
+	} else if !history.EndsTurn(snap) {
 		note = in.style.Cyan(term.Line(string(snap.Kind), 0)) + " "
 	}
 	start := fmt.Sprintf("%s%s %s %s%s", lanes, in.style.Bold(fmt.Sprintf("%-5s", rev)), in.style.Yellow(snap.Commit.Short()), label, note)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/snapshot"
@@ -57,18 +58,22 @@ func (in *invocation) userCommit(paths []string) (*workspace.UserCommit, error) 
 }
 
 func (in *invocation) printTurnsBySession(snapshots *snapshot.Store, turns []snapshot.Snapshot, paths []string) error {
-	items := make([]logItem, len(turns))
+	items := make([]history.Item, len(turns))
 	for i, snap := range turns {
-		items[i] = logItem{snap, withLateLines(snapshots, snap)}
+		whole, err := history.WholeTurn(snapshots, snap)
+		if err != nil {
+			return err
+		}
+		items[i] = history.Item{Commit: snap, Whole: whole}
 	}
 	if in.json {
-		return in.printLogJSON(snapshots, func(yield func(logItem, error) bool) {
+		return in.printLogJSON(snapshots, func(yield func(history.Item, error) bool) {
 			for i := 0; i < len(items) && yield(items[i], nil); i++ {
 			}
 		})
 	}
 	for i, item := range items {
-		if state := item.commit.Session; i == 0 || state.ID != turns[i-1].Session.ID {
+		if state := item.Commit.Session; i == 0 || state.ID != turns[i-1].Session.ID {
 			in.printf("%s %s\n", in.style.Bold("session "+term.Line(snapshot.ShortID(state.ID), 0)), in.style.Dim(term.Line(state.Harness, 0)))
 		}
 		if err := in.printLogItem(snapshots, item, paths); err != nil {
@@ -76,15 +81,4 @@ func (in *invocation) printTurnsBySession(snapshots *snapshot.Store, turns []sna
 		}
 	}
 	return nil
-}
-
-// withLateLines returns a delta's turn with its supplements, if its session still exists.
-func withLateLines(snapshots *snapshot.Store, snap snapshot.Snapshot) snapshot.Snapshot {
-	tip, err := snapshots.Tip(snap.Session.ID)
-	if err == nil && tip.Session.Birth == snap.Session.Birth {
-		if whole, err := snapshots.AfterTurn(tip, snap.Turn()); err == nil {
-			return whole
-		}
-	}
-	return snap
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -51,9 +52,10 @@ func (in *invocation) graphRows(snapshots *snapshot.Store, rev snapshot.Rev, pat
 		}
 	}
 	var failed error
+	filter := in.logFilter(paths)
 	rows, err = audit.Graph(in.ctx, snapshots, tips, func(snap snapshot.Snapshot) (shown bool) {
-		if failed == nil && (in.logsAll() || !folded(snap)) {
-			shown, failed = in.changesAny(snapshots, logItem{snap, snap}, paths)
+		if failed == nil {
+			shown, failed = filter.Passes(in.ctx, snapshots, history.Item{Commit: snap, Whole: snap})
 		}
 		return shown
 	})

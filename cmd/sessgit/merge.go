@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/sessgit/sessgit/internal/experiment"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/merge"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/recorder"
@@ -59,7 +59,7 @@ func (in *invocation) startMerging() (m *merging, err error) {
 		return nil, err
 	}
 	if m.rev = rev; holder.Repo().Dir() != m.snapshots.Repo().Dir() {
-		return nil, experiment.Unrelated(m.ours, rev)
+		return nil, history.Unrelated(m.ours, rev)
 	}
 	m.change.Limits, err = in.limits()
 	return m, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -73,7 +74,7 @@ func runRestore(in *invocation) error {
 	if now := in.currentID(); was != "" && now != was {
 		in.notef("This folder's current session is now %s, and no longer %s.", snapshot.ShortID(now), snapshot.ShortID(was))
 	}
-	return sequel.reportRestore(s, result, "Restored "+revOf(rev.Snapshot), err)
+	return sequel.reportRestore(s, result, "Restored "+history.Rev(rev.Snapshot), err)
 }
 
 func (in *invocation) restoreOptions() (o session.RestoreOptions, err error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/session"
@@ -135,7 +136,7 @@ func (in *invocation) warnAbout(s *session.Session, r session.Restored) {
 		}
 	case in.flags.Bool("chat-only"):
 	case r.Target.Files.IsZero():
-		in.warnf("%s recorded no files, so only the conversation goes back", revOf(r.Target))
+		in.warnf("%s recorded no files, so only the conversation goes back", history.Rev(r.Target))
 	case s.Workspace() == "":
 		in.warnf("session %s has no workspace, so only the conversation goes back: sessgit resume gives it one", snapshot.ShortID(s.ID()))
 	}

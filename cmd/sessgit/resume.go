@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
@@ -88,6 +89,6 @@ func (in *invocation) printResumed(s *session.Session, result session.Restored, 
 	if in.json {
 		return in.printJSON(resumeJSON{described, describeRestored(result, false), next, describeError(resumeErr)})
 	}
-	in.printRestored(result, term.Line(fmt.Sprintf("Resumed session %s at %s in %s", snapshot.ShortID(s.ID()), revOf(result.Target), described.Workspace), 0))
+	in.printRestored(result, term.Line(fmt.Sprintf("Resumed session %s at %s in %s", snapshot.ShortID(s.ID()), history.Rev(result.Target), described.Workspace), 0))
 	return nil
 }

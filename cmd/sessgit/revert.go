@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/session"
 )
@@ -34,11 +35,11 @@ func runRevert(in *invocation) error {
 		return problem.New(session.ErrInvalid, "%q is the baseline, which changed nothing: name a turn, or go back to it with sessgit restore @0", in.arg(0))
 	}
 	if m.rev.Snapshot.Shared {
-		in.warnf("another session worked here during %s, so its changes may be in it too: see sessgit diff", revOf(m.rev.Snapshot))
+		in.warnf("another session worked here during %s, so its changes may be in it too: see sessgit diff", history.Rev(m.rev.Snapshot))
 	}
-	c, err := changeOf(m.snapshots, m.rev.Snapshot)
+	c, err := history.ChangeOf(m.snapshots, m.rev.Snapshot)
 	if err != nil {
 		return err
 	}
-	return m.carry("revert", c.to, c.from, "Reverted "+revOf(m.rev.Snapshot))
+	return m.carry("revert", c.To, c.From, "Reverted "+history.Rev(m.rev.Snapshot))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/session"
@@ -55,7 +56,7 @@ type shown struct {
 	snap     snapshot.Snapshot
 	messages []journal.Message
 	steps    []snapshot.Snapshot
-	change   comparison
+	change   history.Change
 }
 
 type shownJSON struct {
@@ -67,14 +68,14 @@ type shownJSON struct {
 
 func (in *invocation) showSnapshot(snapshots *snapshot.Store, snap snapshot.Snapshot) (err error) {
 	s := shown{snap: snap}
-	if s.change, err = changeOf(snapshots, snap); err != nil {
+	if s.change, err = history.ChangeOf(snapshots, snap); err != nil {
 		return err
 	}
 	if snap.InTurn() {
-		if s.messages, err = turnMessages(snapshots, snap); err != nil {
+		if s.messages, err = history.Messages(snapshots, snap); err != nil {
 			return err
 		}
-		if s.steps, err = stepsOf(snapshots, snap); err != nil {
+		if s.steps, err = history.Steps(snapshots, snap); err != nil {
 			return err
 		}
 	}
@@ -83,24 +84,6 @@ func (in *invocation) showSnapshot(snapshots *snapshot.Store, snap snapshot.Snap
 		return in.printShownJSON(snapshots, s)
 	}
 	return in.printShown(snapshots, s)
-}
-
-// stepsOf returns the steps of the turn that snap ends, oldest first.
-func stepsOf(snapshots *snapshot.Store, snap snapshot.Snapshot) ([]snapshot.Snapshot, error) {
-	var steps []snapshot.Snapshot
-	for older, err := range snapshots.History(snap) {
-		if err != nil {
-			return nil, err
-		}
-		if !endsTurn(snap) || older.Turn() != snap.Turn() {
-			break
-		}
-		if older.Kind == snapshot.Step {
-			steps = append(steps, older)
-		}
-	}
-	slices.Reverse(steps)
-	return steps, nil
 }
 
 func (in *invocation) printShownJSON(snapshots *snapshot.Store, s shown) (err error) {
@@ -131,7 +114,7 @@ func (in *invocation) printShown(snapshots *snapshot.Store, s shown) error {
 	if err := in.printSkipped(snapshots, s.snap); err != nil {
 		return err
 	}
-	if s.change.from.Tree == s.change.to.Tree {
+	if s.change.From.Tree == s.change.To.Tree {
 		return nil
 	}
 	in.printf("\n")
@@ -166,15 +149,15 @@ func (in *invocation) printConversation(snapshots *snapshot.Store, s shown) erro
 func (in *invocation) printSteps(snapshots *snapshot.Store, steps []snapshot.Snapshot) error {
 	table := term.Table{MaxWidth: in.columns()}
 	for _, step := range steps {
-		c, err := changeOf(snapshots, step)
+		c, err := history.ChangeOf(snapshots, step)
 		if err != nil {
 			return err
 		}
-		changed, _, err := in.changedPaths(c)
+		changed, err := in.changedPaths(c)
 		if err != nil {
 			return err
 		}
-		table.Row("  "+in.style.Bold(revOf(step)), in.style.Yellow(step.Commit.Short()), term.Line(step.Description, 40), named(changed))
+		table.Row("  "+in.style.Bold(history.Rev(step)), in.style.Yellow(step.Commit.Short()), term.Line(step.Description, 40), named(changed))
 	}
 	if len(steps) > 0 {
 		in.printf("\n")
@@ -184,7 +167,7 @@ func (in *invocation) printSteps(snapshots *snapshot.Store, steps []snapshot.Sna
 }
 
 func (in *invocation) printSkipped(snapshots *snapshot.Store, snap snapshot.Snapshot) error {
-	skipped, err := skippedIn(snapshots, snap)
+	skipped, err := history.Skipped(snapshots, snap)
 	var names []string
 	for _, path := range skipped {
 		names = append(names, path.Path+" ("+path.Reason+")")

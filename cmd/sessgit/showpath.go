@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/patch"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/term"
@@ -37,7 +38,7 @@ func (in *invocation) showPath(snapshots *snapshot.Store, snap snapshot.Snapshot
 	described := fileJSON{Path: name, Commit: snap.Commit.String(), Mode: fmt.Sprintf("%06o", uint32(entry.Mode))}
 	in.page()
 	if entry.Mode == repo.ModeTree {
-		return in.showFolder(between(snapshots, snapshot.Snapshot{}, snap), described)
+		return in.showFolder(history.Between(snapshots, snapshot.Snapshot{}, snap), described)
 	}
 	if in.json || in.terminal() {
 		return in.showContent(snapshots.Repo(), entry.ID, described)
@@ -54,7 +55,7 @@ func (in *invocation) showPath(snapshots *snapshot.Store, snap snapshot.Snapshot
 // findPath looks a path up from where the user stands, then from the root.
 func (in *invocation) findPath(snapshots *snapshot.Store, snap snapshot.Snapshot, typed string) (string, repo.TreeEntry, error) {
 	if snap.Files.IsZero() {
-		return "", repo.TreeEntry{}, problem.New(session.ErrNotFound, "%s recorded no files: choose another from sessgit log", revOf(snap))
+		return "", repo.TreeEntry{}, problem.New(session.ErrNotFound, "%s recorded no files: choose another from sessgit log", history.Rev(snap))
 	}
 	names, err := in.workspacePaths(cmp.Or(typed, "."))
 	if err != nil {
@@ -75,23 +76,21 @@ func (in *invocation) findPath(snapshots *snapshot.Store, snap snapshot.Snapshot
 }
 
 func missingPath(snapshots *snapshot.Store, snap snapshot.Snapshot, name string) error {
-	skipped, err := skippedIn(snapshots, snap)
+	reason, err := history.WhySkipped(snapshots, snap, name)
 	if err != nil {
 		return err
 	}
-	for _, left := range skipped {
-		if strings.HasPrefix(name+"/", strings.TrimSuffix(left.Path, "/")+"/") {
-			return problem.New(session.ErrNotFound, "%q was left out of %s (%s): see sessgit status", name, revOf(snap), left.Reason)
-		}
+	if reason != "" {
+		return problem.New(session.ErrNotFound, "%q was left out of %s (%s): see sessgit status", name, history.Rev(snap), reason)
 	}
-	return problem.New(session.ErrNotFound, "no %q in %s: list its files with %s", name, revOf(snap), term.Quote("sessgit", "show", revOf(snap)+":"))
+	return problem.New(session.ErrNotFound, "no %q in %s: list its files with %s", name, history.Rev(snap), term.Quote("sessgit", "show", history.Rev(snap)+":"))
 }
 
-func (in *invocation) showFolder(c comparison, folder fileJSON) (err error) {
+func (in *invocation) showFolder(c history.Change, folder fileJSON) (err error) {
 	if folder.Path != "." {
-		c.paths = []string{folder.Path}
+		c = c.Within([]string{folder.Path})
 	}
-	if folder.Files, _, err = in.changedPaths(c); err != nil {
+	if folder.Files, err = in.changedPaths(c); err != nil {
 		return err
 	}
 	if in.json {

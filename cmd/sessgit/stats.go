@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -100,9 +101,9 @@ func (in *invocation) printStats(report audit.Report) {
 	in.printTable(&table)
 }
 
-func statsCells(label string, t audit.Totals) []string {
+func statsCells(label string, t history.Totals) []string {
 	cells := []string{label, humanize.Comma(int64(t.Turns)), (time.Duration(t.DurationMS) * time.Millisecond).Round(time.Second).String()}
-	for _, n := range []int64{t.Usage.Input, t.Usage.Output, t.Usage.CacheRead + t.Usage.CacheWrite, int64(t.ToolCalls), int64(t.Added), int64(t.Deleted)} {
+	for _, n := range []int64{t.Usage.Input, t.Usage.Output, history.CachedTokens(t.Usage), int64(t.ToolCalls), int64(t.Added), int64(t.Deleted)} {
 		cells = append(cells, humanize.Comma(n))
 	}
 	switch {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sessgit/sessgit/internal/gc"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
@@ -186,7 +187,7 @@ func (in *invocation) printSessionStatus(status statusJSON) {
 	} else if s.Workspace != status.Workspace {
 		in.field("", "it records "+term.Line(s.Workspace, 0))
 	}
-	in.field("Last saved", fmt.Sprintf("%s %s %s", in.style.Yellow(revOf(tip)), in.style.Dim(ago(tip.At)), in.fit(tip.Summary(), 40)))
+	in.field("Last saved", fmt.Sprintf("%s %s %s", in.style.Yellow(history.Rev(tip)), in.style.Dim(ago(tip.At)), in.fit(tip.Summary(), 40)))
 	if turn := status.Running; turn != nil {
 		in.field("Running", fmt.Sprintf("turn %d %s %s", turn.Turn, in.style.Dim("began "+turn.started), in.fit(turn.Prompt, 44)))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/experiment"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/recorder"
@@ -79,7 +80,7 @@ func runTry(in *invocation) error {
 	trial.Forked = func(fork *session.Session) { sequel.keepHooks(fork) }
 	board := &tryBoard{in: in, total: len(trial.Prompts)}
 	trial.Report = board.report
-	in.notef("Trying from %s, in %s.", fullRev(trial.At), trial.Dir)
+	in.notef("Trying from %s, in %s.", term.Line(history.FullRev(trial.At), 0), trial.Dir)
 	return in.reportTrial(trial.At, trial.Run(in.ctx))
 }
 

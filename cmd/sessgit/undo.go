@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/session"
 )
@@ -30,5 +31,5 @@ func runUndo(in *invocation) error {
 		return err
 	}
 	result, err := s.Undo(in.ctx, session.UndoOptions{DryRun: in.flags.Bool("dry-run"), Force: in.flags.Bool("force")})
-	return sequel.reportRestore(s, result, "Went back to "+revOf(result.Target), err)
+	return sequel.reportRestore(s, result, "Went back to "+history.Rev(result.Target), err)
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/session"
 )
 
@@ -91,7 +91,7 @@ func (c *catalog) fork(sourceID, id string, at cut) (forked stored, cwd string, 
 	}
 	options := session.ForkOptions{Through: at.input, Whole: at == cut{}, Principal: c.principal}
 	if at.turn > 0 {
-		options.At, err = source.Resolve(ctx, fmt.Sprintf("@%d", at.turn))
+		options.At, err = source.Resolve(ctx, history.TurnRev(at.turn))
 	}
 	if forked.store = source.store; err == nil {
 		forked.Session, err = source.Fork(ctx, options)

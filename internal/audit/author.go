@@ -2,8 +2,8 @@ package audit
 
 import (
 	"cmp"
-	"fmt"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -36,15 +36,12 @@ func authorOf(snap, parent snapshot.Snapshot) *Author {
 		a.By = Restore
 	case snap.Kind == snapshot.Start || parent.Files.IsZero():
 		a.By = Baseline
-	case byAgent(snap):
+	case history.ByAgent(snap):
 		a.By = Agent
 	}
 	a.HeadMoved = !parent.Files.IsZero() && snap.Head.Commit != parent.Head.Commit
 	return a
 }
-
-// byAgent also counts a manual snapshot taken while the agent was at work.
-func byAgent(snap snapshot.Snapshot) bool { return snap.InTurn() || snap.Session.Turn.Running() }
 
 // Name is the agent's name, or else the kind of writer.
 func (a *Author) Name() string {
@@ -60,17 +57,4 @@ func (a *Author) Prompt() string {
 		return ""
 	}
 	return a.Snapshot.Session.Turn.Prompt
-}
-
-// turnRev names the end of a turn from anywhere.
-func turnRev(session string, turn int) string {
-	return fmt.Sprintf("%s@%d", snapshot.ShortID(session), turn)
-}
-
-// parentOf is the zero snapshot at the root.
-func parentOf(s *snapshot.Store, snap snapshot.Snapshot) (snapshot.Snapshot, error) {
-	if snap.Parent.IsZero() {
-		return snapshot.Snapshot{}, nil
-	}
-	return s.Read(snap.Parent)
 }

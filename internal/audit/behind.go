@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/patch"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/repo"
@@ -79,10 +80,10 @@ func (a *attribution) index(ctx context.Context, skip Skip) error {
 	}
 	seen := map[repo.ID]bool{}
 	for _, b := range branches {
-		history, err := historyUntil(ctx, a.store, b.Tip, func(snap snapshot.Snapshot) bool { return seen[snap.Commit] })
-		for i := 1; i < len(history) && err == nil; i++ {
-			seen[history[i].Commit] = true
-			err = a.note(history[i-1], history[i])
+		snaps, err := history.Line(ctx, a.store, b.Tip, func(snap snapshot.Snapshot) bool { return seen[snap.Commit] })
+		for i := 1; i < len(snaps) && err == nil; i++ {
+			seen[snaps[i].Commit] = true
+			err = a.note(snaps[i-1], snaps[i])
 		}
 		if err := cmp.Or(ctx.Err(), skip.session(b.State.ID, err)); err != nil {
 			return err
@@ -263,7 +264,7 @@ func (a *attribution) creditWhole(ctx context.Context, v version) error {
 	if err != nil {
 		return err
 	}
-	if byAgent(snap) {
+	if history.ByAgent(snap) {
 		a.credit(&Author{By: Agent, Snapshot: snap})
 		return nil
 	}

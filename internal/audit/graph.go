@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -64,12 +65,12 @@ func Graph(ctx context.Context, s *snapshot.Store, tips []snapshot.Snapshot, sho
 	nearest := map[repo.ID]*node{} // by commit
 	named := map[string]*node{}    // the same, by snapshot id
 	for _, tip := range tips {
-		history, err := historyUntil(ctx, s, tip, func(snap snapshot.Snapshot) bool { _, seen := nearest[snap.Commit]; return seen })
+		snaps, err := history.Line(ctx, s, tip, func(snap snapshot.Snapshot) bool { _, seen := nearest[snap.Commit]; return seen })
 		if err != nil {
 			return nil, err
 		}
-		last := nearest[history[0].Commit]
-		for _, snap := range history[1:] {
+		last := nearest[snaps[0].Commit]
+		for _, snap := range snaps[1:] {
 			if show(snap) {
 				last = &node{Row: Row{Snapshot: snap}, parent: last}
 				nodes = append(nodes, last)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -216,7 +217,7 @@ func (p *placer) findTurn(hit *Hit) error {
 	}
 	p.last, hit.Turn = snap, snap.Turn()
 	if snap.Session.Turn.Status != "" {
-		hit.Rev = turnRev(hit.Session, hit.Turn)
+		hit.Rev = history.InSession(hit.Session, history.TurnRev(hit.Turn))
 	}
 	return nil
 }
@@ -230,7 +231,7 @@ func (p *placer) touches(turn int) (bool, error) {
 		if err != nil || snap.Turn() != turn {
 			return false, err
 		}
-		if !byAgent(snap) {
+		if !history.ByAgent(snap) {
 			continue
 		}
 		if touched, err := touches(p.store, snap, p.paths); touched || err != nil {

@@ -2,10 +2,10 @@ package audit
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/repo"
@@ -68,7 +68,7 @@ func (s *sources) of(snap snapshot.Snapshot) ([]repo.ID, error) {
 	case snap.Restored != nil:
 		return s.ofRestore(snap)
 	case snap.Kind == snapshot.Fork:
-		parent, err := parentOf(s.store, snap)
+		parent, err := history.Parent(s.store, snap)
 		if err != nil {
 			return nil, err
 		}
@@ -88,10 +88,7 @@ func (s *sources) ofRestore(snap snapshot.Snapshot) ([]repo.ID, error) {
 		return []repo.ID{from.Parent}, nil
 	}
 	// A revert brings back what was there before the turn, or before one of its steps.
-	start, err := s.store.Search(from, func(older snapshot.Snapshot) bool { return older.Turn() < from.Turn() })
-	if errors.Is(err, snapshot.ErrNotFound) {
-		err = nil
-	}
+	start, err := history.BeforeTurn(s.store, from)
 	return []repo.ID{start.Commit, from.Parent}, err
 }
 

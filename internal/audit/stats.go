@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/repo"
@@ -35,7 +36,7 @@ func ParseGrouping(name string) (Grouping, error) {
 	return by, nil
 }
 
-func (by Grouping) key(t Turn) string {
+func (by Grouping) key(t history.Turn) string {
 	switch by {
 	case ByModel:
 		return t.Model
@@ -58,7 +59,7 @@ type StatsOptions struct {
 
 // Report is the totals of all that was counted, and of each group.
 type Report struct {
-	Totals
+	history.Totals
 	By     Grouping `json:"by"`
 	Groups []Group  `json:"groups"` // the most recently active first
 }
@@ -67,7 +68,7 @@ type Report struct {
 type Group struct {
 	Key   string `json:"key"`             // empty for an unknown model or agent
 	Title string `json:"title,omitempty"` // of a session
-	Totals
+	history.Totals
 }
 
 // Stats sums up the turns of every session, or of one. What a fork inherited, and
@@ -88,16 +89,13 @@ type counter struct {
 	store *snapshot.Store
 	since time.Time
 	seen  map[repo.ID]bool
-	turns []Turn
+	turns []history.Turn
 }
 
 func (c *counter) countRev(ctx context.Context, rev snapshot.Rev) error {
-	b := snapshot.Branch{Tip: rev.Snapshot, State: rev.Snapshot.Session}
-	if rev.Whole {
-		var err error
-		if b, err = c.store.Load(rev.Session); err != nil {
-			return err
-		}
+	b, err := history.Branch(c.store, rev)
+	if err != nil {
+		return err
 	}
 	return c.count(ctx, &b, nil, func(snap snapshot.Snapshot) bool { return snap.Session.Birth != b.State.Birth })
 }
@@ -124,22 +122,26 @@ func (c *counter) countAll(ctx context.Context, skip Skip) error {
 }
 
 func (c *counter) count(ctx context.Context, b *snapshot.Branch, charges []charge, stop func(snapshot.Snapshot) bool) error {
-	history, err := historyUntil(ctx, c.store, b.Tip, stop)
+	line, err := history.Line(ctx, c.store, b.Tip, stop)
 	if err != nil {
 		return err
 	}
-	for _, snap := range history {
+	for _, snap := range line {
 		c.seen[snap.Commit] = true
 	}
-	live := snapshot.Snapshot{Session: b.State, Files: b.Tip.Files, Facts: snapshot.Facts{At: b.State.UpdatedAt}}
-	turns := slices.DeleteFunc(tally(append(history, live), charges), func(t Turn) bool { return t.At.Before(c.since) })
+	charged := func(parent, snap snapshot.Snapshot) float64 { return chargedIn(charges, parent, snap) }
+	turns, err := history.Turns(c.store, append(line, history.Live(*b)), charged)
+	if err != nil {
+		return err
+	}
+	turns = slices.DeleteFunc(turns, func(t history.Turn) bool { return t.At.Before(c.since) })
 	for i := range turns {
 		if turns[i].Session == b.State.ID {
 			turns[i].Title = b.State.Title
 		}
 	}
 	c.turns = append(c.turns, turns...)
-	return countLines(ctx, c.store.Repo(), c.turns[len(c.turns)-len(turns):])
+	return history.CountLines(ctx, c.turns[len(c.turns)-len(turns):])
 }
 
 // charge is a task's cost, as entered in its parent's journal.
@@ -177,9 +179,9 @@ func chargedIn(charges []charge, parent, snap snapshot.Snapshot) (cost float64) 
 	return cost
 }
 
-func newReport(turns []Turn, by Grouping) Report {
+func newReport(turns []history.Turn, by Grouping) Report {
 	slices.Reverse(turns)
-	slices.SortStableFunc(turns, func(a, b Turn) int { return b.At.Compare(a.At) })
+	slices.SortStableFunc(turns, func(a, b history.Turn) int { return b.At.Compare(a.At) })
 	report := Report{By: by, Groups: []Group{}}
 	rows := map[string]int{}
 	for _, turn := range turns {
@@ -191,15 +193,15 @@ func newReport(turns []Turn, by Grouping) Report {
 				report.Groups[rows[key]].Title = turn.Title
 			}
 		}
-		report.Groups[rows[key]].add(turn.Totals)
-		report.add(turn.Totals)
+		report.Groups[rows[key]].Add(turn.Totals)
+		report.Add(turn.Totals)
 	}
-	report.roundCost()
+	roundCost(&report.Totals)
 	for i := range report.Groups {
-		report.Groups[i].roundCost()
+		roundCost(&report.Groups[i].Totals)
 	}
 	return report
 }
 
 // roundCost drops what sums and differences of floats leave behind.
-func (t *Totals) roundCost() { t.Usage.Cost = math.Round(t.Usage.Cost*1e9) / 1e9 }
+func roundCost(t *history.Totals) { t.Usage.Cost = math.Round(t.Usage.Cost*1e9) / 1e9 }

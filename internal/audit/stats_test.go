@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -67,7 +68,12 @@ func TestTurnsCountOnlyTheAgentsNetChange(t *testing.T) {
 	f.turn(s, "two", files{"a": ""})
 	must(s.Restore(f.ctx, must(s.Resolve(f.ctx, "@0")), session.RestoreOptions{}))
 	var got []string
-	for _, turn := range must(audit.Turns(f.ctx, f.snapshots(), f.rev("s").Snapshot)) {
+	line := must(history.Line(f.ctx, f.snapshots(), f.rev("s").Snapshot, func(snapshot.Snapshot) bool { return false }))
+	turns := must(history.Turns(f.snapshots(), line, nil))
+	if err := history.CountLines(f.ctx, turns); err != nil {
+		t.Fatal(err)
+	}
+	for _, turn := range turns {
 		got = append(got, fmt.Sprintf("@%d +%d -%d calls=%d", turn.Number, turn.Added, turn.Deleted, turn.ToolCalls))
 	}
 	f.equal(got, []string{"@1 +3 -1 calls=1", "@2 +0 -4 calls=0"})

@@ -1,11 +1,14 @@
 package audit
 
-import "github.com/sessgit/sessgit/snapshot"
+import (
+	"github.com/sessgit/sessgit/internal/history"
+	"github.com/sessgit/sessgit/snapshot"
+)
 
 // touches reports whether a snapshot differs from its parent in one of the files
 // or folders. The first snapshot with files touches all that it has.
 func touches(s *snapshot.Store, snap snapshot.Snapshot, paths []string) (bool, error) {
-	parent, err := parentOf(s, snap)
+	parent, err := history.Parent(s, snap)
 	if err != nil || parent.Files.Tree == snap.Files.Tree {
 		return false, err
 	}

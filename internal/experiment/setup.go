@@ -14,6 +14,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/harness"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -51,7 +52,7 @@ func (s Setup) Prepare(ctx context.Context, fork *session.Session, env ...string
 			return err
 		}
 		_, err := tx.Snapshot(ctx, snapshot.Facts{
-			Kind: snapshot.Edit, Description: "Set up the folder", Values: map[string]json.RawMessage{setupValue: []byte("true")},
+			Kind: snapshot.Edit, Description: "Set up the folder", Values: map[string]json.RawMessage{history.SetupValue: []byte("true")},
 		})
 		return err
 	})

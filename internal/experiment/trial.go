@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/session"
@@ -64,23 +65,8 @@ type Attempt struct {
 	Stage  Stage
 	Fork   *session.Session // nil until it is made
 	Status journal.Status   // of its turn, once that has ended
-	Check  *Check
+	Check  *history.Check
 	Err    error // what kept it from being run or recorded
-}
-
-// Check is the verdict of a command on a snapshot's files.
-type Check struct {
-	Command  string `json:"command"`
-	Passed   bool   `json:"passed"`
-	ExitCode int    `json:"exit_code"`
-	Output   string `json:"output"` // its end
-}
-
-func (c Check) String() string {
-	if c.Passed {
-		return "passed"
-	}
-	return fmt.Sprintf("failed (%d)", c.ExitCode)
 }
 
 // Run runs the attempts, and returns them in order. If ctx ends, the running ones
@@ -182,17 +168,17 @@ func cannotStart(p process, cause error) error {
 
 // check stores a verdict without a look at the files, so what the command leaves
 // behind is no part of the fork's result.
-func check(ctx context.Context, fork *session.Session, p process, command string) (*Check, error) {
+func check(ctx context.Context, fork *session.Session, p process, command string) (*history.Check, error) {
 	result, _ := p.shell(command).run(ctx)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	c := &Check{Command: command, Passed: result.ExitCode == 0, ExitCode: result.ExitCode, Output: tail(result.Outcome.Reply, keptOfCheck)}
+	c := &history.Check{Command: command, Passed: result.ExitCode == 0, ExitCode: result.ExitCode, Output: tail(result.Outcome.Reply, keptOfCheck)}
 	data, err := json.Marshal(c)
 	if err != nil {
 		return nil, err
 	}
-	facts := snapshot.Facts{Kind: snapshot.Meta, Description: fmt.Sprintf("Check %s: %s", c, command), Values: map[string]json.RawMessage{checkValue: data}}
+	facts := snapshot.Facts{Kind: snapshot.Meta, Description: fmt.Sprintf("Check %s: %s", c, command), Values: map[string]json.RawMessage{history.CheckValue: data}}
 	return c, fork.Record(context.WithoutCancel(ctx), func(tx *session.Tx) error {
 		_, err := tx.Writer().Stage(facts, snapshot.Files{})
 		return err

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/testutil"
 )
 
@@ -37,7 +38,7 @@ func TestCtrlCStopsAllChildrenAndKeepsTheirWork(t *testing.T) {
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
 		t.Errorf("try ended with %v", cmd.ProcessState)
 	}
-	var got struct{ Results []Result }
+	var got struct{ Results []history.Result }
 	if err := json.Unmarshal([]byte(out.String()), &got); err != nil || len(got.Results) != 1 {
 		t.Fatalf("want the one fork that began (%v): %s", err, &out)
 	}

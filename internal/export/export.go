@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/sessgit/sessgit/internal/problem"
-	"github.com/sessgit/sessgit/internal/web"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -19,28 +18,30 @@ type Format struct {
 	Write func(ctx context.Context, w io.Writer, from Source) error
 }
 
-// Formats lists the formats, the default first.
-func Formats() []Format {
-	return []Format{
+// Formats is a choice of formats, the default first.
+type Formats []Format
+
+// Text lists the formats that need nothing but the store. The viewer has one more.
+func Text() Formats {
+	return Formats{
 		{Name: "jsonl", Write: writeJSONL},
 		{Name: "native", Write: writeNative},
 		{Name: "markdown", Write: writeMarkdown},
-		{Name: "html", Write: writeHTML},
 	}
 }
 
 // Names lists the formats' names.
-func Names() []string {
+func (formats Formats) Names() []string {
 	var names []string
-	for _, f := range Formats() {
+	for _, f := range formats {
 		names = append(names, f.Name)
 	}
 	return names
 }
 
 // ByName finds a format, in any letter case.
-func ByName(name string) (Format, bool) {
-	for _, f := range Formats() {
+func (formats Formats) ByName(name string) (Format, bool) {
+	for _, f := range formats {
 		if strings.EqualFold(f.Name, name) {
 			return f, true
 		}
@@ -88,8 +89,4 @@ func writeNative(_ context.Context, w io.Writer, from Source) error {
 		return problem.New(snapshot.ErrNotFound, "session %s holds no agent's transcript at that point: use --format jsonl", snapshot.ShortID(from.Rev.Session))
 	}
 	return from.Snapshots.WriteNative(w, snap, 0)
-}
-
-func writeHTML(ctx context.Context, w io.Writer, from Source) error {
-	return web.Export(ctx, w, from.Snapshots, from.Rev)
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/workspace"
-	"github.com/sessgit/sessgit/snapshot"
 )
 
 const skippedLimit = 100
@@ -45,8 +45,10 @@ func (s *site) cards(ctx context.Context, id string, moments []moment, withChang
 			own, c.Err = s.conversations(id, m.Before.Session.Sequence, ends[i:i+1])
 			conversations[i] = own[0]
 		}
-		if c.Conversation = s.fold(conversations[i], id, m); withChanges {
-			c.Err = cmp.Or(c.Err, s.addChanges(ctx, &c, &inlined))
+		c.Conversation = s.fold(conversations[i], id, m)
+		if withChanges {
+			err := s.addChanges(ctx, &c, &inlined) // The files may be whole where the journal is not.
+			c.Err = cmp.Or(c.Err, err)
 		}
 		cards[i] = c
 	}
@@ -54,31 +56,30 @@ func (s *site) cards(ctx context.Context, id string, moments []moment, withChang
 }
 
 func (s *site) addChanges(ctx context.Context, c *card, inlined *int) (err error) {
-	made := change{Session: c.Session, From: c.Before, To: c.Last}
-	if c.Skipped, err = s.newlySkipped(made); len(c.Skipped) > skippedLimit {
+	made := change{Session: c.Session, From: c.Before, To: c.After}
+	if c.Skipped, err = history.NewlySkipped(s.snapshots, c.Before, c.After); err != nil {
+		return err
+	}
+	if len(c.Skipped) > skippedLimit {
 		c.Skipped, c.MoreSkipped = c.Skipped[:skippedLimit], len(c.Skipped)-skippedLimit
 	}
-	// The first files recorded are where things stood, and nobody's change.
-	if err == nil && !c.Before.Files.IsZero() {
+	if done := c.Change(s.snapshots); done.From != done.To {
 		c.Changes, err = s.listChanges(ctx, made, 0, inlined)
 	}
 	return err
 }
 
-// Facts are the turn's own.
-func (c card) Facts() snapshot.Turn { return c.Last.Session.Turn }
-
 // At is when it began.
 func (c card) At() time.Time {
 	if c.IsTurn {
-		return c.Facts().StartedAt
+		return c.Facts.StartedAt
 	}
 	return c.Head.At
 }
 
 // Took is how long the turn ran, if a second or more.
 func (c card) Took() string {
-	if took := c.Facts().EndedAt.Sub(c.At()); took >= time.Second {
+	if took := history.Duration(c.Facts); took >= time.Second {
 		return took.Round(time.Second).String()
 	}
 	return ""
@@ -92,7 +93,7 @@ func (c card) HasFiles() bool { return len(c.Changes.Files)+len(c.Skipped) > 0 }
 
 // Version changes whenever the card does.
 func (c card) Version() string {
-	return fmt.Sprint(c.Last.Commit.Short(), "-", c.Last.Session.Sequence, "-", c.Status(), "-", c.SetAside)
+	return fmt.Sprint(c.Last.Commit.Short(), "-", c.Last.Session.Sequence, "-", c.After.Number, "-", history.Tokens(c.Facts.Usage), "-", c.Status(), "-", c.SetAside)
 }
 
 // Command is the command line for a verb, such as restore, at this card. A turn has
@@ -101,11 +102,11 @@ func (c card) Command(verb string) string {
 	switch rev := c.Rev(); {
 	case c.IsTurn && !c.Ended():
 		return ""
-	case !strings.HasPrefix(rev, "@"):
+	case !history.NeedsSession(rev):
 		return term.Quote("sessgit", verb, "--session="+c.Session, rev)
 	case strings.HasPrefix(c.Session, "-"):
 		return term.Quote("sessgit", verb, "--", c.Session+rev)
 	default:
-		return term.Quote("sessgit", verb, snapshot.ShortID(c.Session)+rev)
+		return term.Quote("sessgit", verb, history.InSession(c.Session, rev))
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/patch"
 	"github.com/sessgit/sessgit/internal/problem"
-	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
@@ -29,10 +29,6 @@ type change struct {
 	Session  string // through which To's files are reached
 	From, To snapshot.Snapshot
 	Split    bool // show the two sides beside each other
-}
-
-func (c change) files() (from, to workspace.Files) {
-	return workspace.Files(c.From.Files), workspace.Files(c.To.Files)
 }
 
 // address is that of a part of the change, from an offset on.
@@ -78,8 +74,7 @@ type changedFile struct {
 }
 
 func (s *site) listChanges(ctx context.Context, c change, skip int, inlined *int) (list changeList, err error) {
-	from, to := c.files()
-	files, err := patch.Changes(ctx, s.snapshots.Repo(), from, to, patch.Options{})
+	files, err := history.Between(s.snapshots, c.From, c.To).Files(ctx)
 	if err != nil {
 		return list, err
 	}
@@ -119,7 +114,8 @@ func (s *site) describeChange(ctx context.Context, c change, file patch.File, sp
 	}
 	spent.bytes += size
 	lines, length := measure(f.Hunks)
-	if f.Counted, f.Open = true, lines > 0 && spent.lines+lines <= openLines && f.Status != patch.Deleted; f.Open {
+	f.Counted, f.Open = true, lines > 0 && spent.lines+lines <= openLines && f.Status != patch.Deleted
+	if f.Open {
 		spent.lines += lines
 		*spent.inlined += length
 	}
@@ -154,35 +150,4 @@ func (v *viewer) changesPart(r *http.Request) (view, error) {
 		return nil, err
 	}
 	return v.listChanges(r.Context(), c, skip, new(0))
-}
-
-// newlySkipped lists the paths that the change's end leaves out and its start does not.
-func (s *site) newlySkipped(c change) ([]workspace.Skipped, error) {
-	if c.From.Files.Manifest == c.To.Files.Manifest {
-		return nil, nil
-	}
-	before, beforeErr := s.skipped(c.From)
-	after, afterErr := s.skipped(c.To)
-	known := map[workspace.Skipped]bool{}
-	for _, path := range before {
-		known[path] = true
-	}
-	var added []workspace.Skipped
-	for _, path := range after {
-		if !known[path] {
-			added = append(added, path)
-		}
-	}
-	return added, cmp.Or(beforeErr, afterErr)
-}
-
-func (s *site) skipped(snap snapshot.Snapshot) ([]workspace.Skipped, error) {
-	if snap.Files.IsZero() {
-		return nil, nil
-	}
-	manifest, err := workspace.ReadManifest(s.snapshots.Repo(), workspace.Files(snap.Files))
-	if err != nil {
-		return nil, err
-	}
-	return manifest.Skipped, nil
 }

@@ -7,9 +7,9 @@ import (
 	"math"
 	"net/http"
 
-	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
-	"github.com/sessgit/sessgit/snapshot"
+	"github.com/sessgit/sessgit/internal/workspace"
 )
 
 const (
@@ -39,11 +39,11 @@ func (s *site) drawChart(ctx context.Context, id string, moments []moment) (c ch
 		if !m.IsTurn {
 			continue
 		}
-		lines, err := s.countLines(ctx, change{From: m.Before, To: m.Last})
+		lines, err := s.countLines(ctx, m.Change(s.snapshots))
 		if err != nil {
 			return c, err
 		}
-		used := tokens(m.Last.Session.Turn.Usage)
+		used := history.Tokens(m.Facts.Usage)
 		c.MaxTokens, c.MaxLines = max(c.MaxTokens, used), max(c.MaxLines, lines.Added+lines.Deleted)
 		c.Bars = append(c.Bars, bar{
 			Link:   s.Turn(id, m.Turn()),
@@ -68,15 +68,15 @@ func scaled(value, top float64) float64 {
 }
 
 // countLines remembers its answers, as the chart is drawn again whenever a live turn moves.
-func (s *site) countLines(ctx context.Context, c change) (audit.Lines, error) {
-	key := [2]snapshot.Files{c.From.Files, c.To.Files}
+func (s *site) countLines(ctx context.Context, c history.Change) (history.Lines, error) {
+	key := [2]workspace.Files{c.From, c.To}
 	s.mu.Lock()
 	count, known := s.counts[key]
 	s.mu.Unlock()
 	if known {
 		return count, nil
 	}
-	count, err := audit.LinesChanged(ctx, s.snapshots.Repo(), c.From.Files, c.To.Files)
+	count, err := c.Lines(ctx)
 	if err != nil {
 		return count, err
 	}
@@ -96,7 +96,7 @@ func (v *viewer) chartPart(r *http.Request) (view, error) {
 	if err = cmp.Or(err, lastErr); err != nil {
 		return nil, err
 	}
-	moments, err := v.moments(r.Context(), b, endingAt(last, timelineTurns))
+	moments, err := v.moments(r.Context(), b, history.EndingAt(last, timelineTurns))
 	if err != nil {
 		return nil, err
 	}

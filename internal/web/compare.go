@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/sessgit/sessgit/fork"
-	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/snapshot"
@@ -26,9 +26,7 @@ func (compareView) template() string { return "compare" }
 // side is what one session did since the two parted.
 type side struct {
 	Session sessionRow
-	Turns   int
-	Tokens  int64
-	Lines   audit.Lines
+	history.Result
 	Cards   []card
 	Earlier int // turns that are not shown
 }
@@ -47,9 +45,10 @@ func (v *viewer) comparePage(r *http.Request) (view, error) {
 	}
 	page := compareView{frame: frame{Title: "Compare"}}
 	page.Base, err = fork.Base(v.snapshots, branches[0].Tip, branches[1].Tip)
-	if page.Related = err == nil; err != nil && !errors.Is(err, snapshot.ErrNotFound) {
+	if err != nil && !errors.Is(err, snapshot.ErrNotFound) {
 		return nil, err
 	}
+	page.Related = err == nil
 	for i, b := range branches {
 		base := page.Base
 		if !page.Related {
@@ -66,15 +65,17 @@ func (v *viewer) comparePage(r *http.Request) (view, error) {
 }
 
 func (s *site) sideOf(ctx context.Context, b snapshot.Branch, base snapshot.Snapshot) (side, error) {
-	spent := func(state snapshot.State) int64 { return tokens(state.Usage.Add(state.Inherited)) }
-	own := side{Session: sessionRow{State: b.State}, Turns: b.State.Turn.Number - base.Turn(), Tokens: spent(b.State) - spent(base.Session)}
+	results, err := history.Compare(ctx, s.snapshots, base, []snapshot.Rev{{Session: b.State.ID, Snapshot: b.Tip, Whole: true}})
+	if err != nil {
+		return side{}, err
+	}
+	own := side{Session: sessionRow{State: b.State}, Result: results[0]}
 	own.Earlier = max(0, own.Turns-pageTurns)
-	moments, err := s.moments(ctx, b, endingAt(b.State.Turn.Number, min(own.Turns+1, pageTurns)))
+	moments, err := s.moments(ctx, b, history.EndingAt(b.State.Turn.Number, min(own.Turns+1, pageTurns)))
 	if err != nil {
 		return own, err
 	}
 	moments = slices.DeleteFunc(moments, func(m moment) bool { return m.Head.Number <= base.Number })
 	own.Cards = slices.DeleteFunc(s.cards(ctx, b.State.ID, moments, false), func(c card) bool { return c.Head.Kind == snapshot.Fork })
-	own.Lines, err = s.countLines(ctx, change{From: base, To: b.Tip})
-	return own, err
+	return own, nil
 }

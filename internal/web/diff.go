@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/patch"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/term"
@@ -131,8 +132,7 @@ func (v *viewer) diffPart(r *http.Request) (view, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, to := c.files()
-	files, err := patch.Changes(r.Context(), v.snapshots.Repo(), from, to, patch.Options{})
+	files, err := history.Between(v.snapshots, c.From, c.To).Files(r.Context())
 	if err != nil {
 		return nil, err
 	}

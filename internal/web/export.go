@@ -5,29 +5,30 @@ import (
 	"io"
 	"iter"
 
+	"github.com/sessgit/sessgit/internal/export"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/journal"
-	"github.com/sessgit/sessgit/snapshot"
 )
 
 // Export writes a session, up to a revision, as one page that needs nothing else.
 // Nothing is cut short, and no other session is in it but what this one inherited.
-func Export(ctx context.Context, w io.Writer, snapshots *snapshot.Store, rev snapshot.Rev) error {
+func Export(ctx context.Context, w io.Writer, from export.Source) error {
+	snapshots, rev := from.Snapshots, from.Rev
 	s, err := newSite(snapshots, "")
 	if err != nil {
 		return err
 	}
-	b := snapshot.Branch{Tip: rev.Snapshot, State: rev.Snapshot.Session}
-	if rev.Whole {
-		if b, err = snapshots.Load(rev.Session); err != nil {
-			return err
-		}
-	} else {
+	b, err := history.Branch(snapshots, rev)
+	if err != nil {
+		return err
+	}
+	if !rev.Whole {
 		// The snapshot may be a masked copy, whose entries are not the session's own.
 		s.entries = func(_ string, from int64) iter.Seq2[journal.Entry, error] {
 			return snapshots.Journal(rev.Snapshot, from)
 		}
 	}
-	all := span{1, b.State.Turn.Number}
+	all := history.Span{First: 1, Last: b.State.Turn.Number}
 	moments, err := s.moments(ctx, b, all)
 	if err != nil {
 		return err

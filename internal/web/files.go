@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/journal"
@@ -69,7 +70,7 @@ func (v *viewer) filesPage(r *http.Request) (view, error) {
 	}
 	rev := strings.TrimSpace(r.FormValue("rev"))
 	if turn, err := strconv.ParseUint(rev, 10, 31); err == nil && len(rev) < len(repo.ID{}.Short()) {
-		rev = fmt.Sprint("@", turn)
+		rev = history.TurnRev(int(turn))
 	}
 	at, err := v.snapshots.Resolve(rev, b.State.ID)
 	skip, skipErr := numberIn(r, "skip")
@@ -85,10 +86,10 @@ func (v *viewer) filesPage(r *http.Request) (view, error) {
 func (s *site) addWayfinding(page *filesView) {
 	id, turn, latest := page.Session.ID, page.At.Turn(), page.Session.Turn
 	if turn > 0 {
-		page.Earlier = s.Files(id, fmt.Sprint("@", turn-1), page.Path)
+		page.Earlier = s.Files(id, history.TurnRev(turn-1), page.Path)
 	}
 	if turn+1 < latest.Number || turn+1 == latest.Number && !latest.Running() {
-		page.Later = s.Files(id, fmt.Sprint("@", turn+1), page.Path)
+		page.Later = s.Files(id, history.TurnRev(turn+1), page.Path)
 	}
 	for name := page.Path; name != "" && name != "."; name = path.Dir(name) {
 		page.Crumbs = append(page.Crumbs, folderEntry{Name: path.Base(name), Link: s.Files(id, page.Rev, name)})
@@ -119,11 +120,12 @@ func (s *site) lookUp(at snapshot.Snapshot, name string) (repo.TreeEntry, error)
 	if !errors.Is(err, repo.ErrNotFound) {
 		return entry, err
 	}
-	skipped, _ := s.skipped(at) // It would only have made the message better.
-	for _, left := range skipped {
-		if strings.HasPrefix(name+"/", strings.TrimSuffix(left.Path, "/")+"/") {
-			return entry, problem.New(snapshot.ErrNotFound, "%.200q was not recorded (%s): .sessgitignore can change that from now on", name, left.Reason)
-		}
+	reason, err := history.WhySkipped(s.snapshots, at, name)
+	if err != nil {
+		return entry, err
+	}
+	if reason != "" {
+		return entry, problem.New(snapshot.ErrNotFound, "%.200q was not recorded (%s): .sessgitignore can change that from now on", name, reason)
 	}
 	return entry, problem.New(snapshot.ErrNotFound, "there is no %.200q as of turn %d: try another turn, or browse the files", name, at.Turn())
 }
@@ -144,7 +146,7 @@ func (s *site) addFolder(page *filesView, dir string) error {
 			}
 		}
 	}
-	skipped, err := s.skipped(page.At)
+	skipped, err := history.Skipped(s.snapshots, page.At)
 	for _, left := range skipped {
 		if name := path.Clean(left.Path); path.Dir(name) == path.Clean(dir) {
 			page.Skipped = append(page.Skipped, workspace.Skipped{Path: path.Base(name), Reason: left.Reason})

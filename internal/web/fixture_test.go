@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"github.com/sessgit/sessgit/internal/export"
 	"github.com/sessgit/sessgit/internal/testutil"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/session"
@@ -115,9 +116,13 @@ func (f *fixture) get(address string) node {
 	return f.expect(http.StatusOK, address)
 }
 
+func (f *fixture) source(rev string) export.Source {
+	return export.Source{Snapshots: f.viewer.snapshots, Rev: must(f.viewer.snapshots.Resolve(rev, ""))}
+}
+
 func (f *fixture) export(rev string) []byte {
 	var out bytes.Buffer
-	check(Export(f.Context(), &out, f.viewer.snapshots, must(f.viewer.snapshots.Resolve(rev, ""))))
+	check(Export(f.Context(), &out, f.source(rev)))
 	return out.Bytes()
 }
 

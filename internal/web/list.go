@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -47,13 +48,15 @@ func (v *viewer) listPage(r *http.Request) (view, error) {
 		case errors.Is(err, snapshot.ErrNotFound) && v.isGone(id):
 		case err != nil:
 			page.Damaged = append(page.Damaged, sessionRow{State: snapshot.State{ID: id}, Err: err})
+		case history.IsEmpty(b.State):
 		case b.State.ParentID == "" || v.isGone(b.State.ParentID): // A child is on its parent's page.
 			page.Sessions = append(page.Sessions, sessionRow{State: b.State})
 		}
 	}
 	slices.SortStableFunc(page.Sessions, func(a, b sessionRow) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
 	page.Total = len(page.Sessions)
-	if page.Sessions = page.Sessions[min(skip, page.Total):]; len(page.Sessions) > sessionBatch {
+	page.Sessions = page.Sessions[min(skip, page.Total):]
+	if len(page.Sessions) > sessionBatch {
 		page.Sessions, page.Older = page.Sessions[:sessionBatch], v.to("/", "skip", strconv.Itoa(skip+sessionBatch))
 	}
 	return page, nil

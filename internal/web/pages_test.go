@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/testutil"
 	"github.com/sessgit/sessgit/journal"
@@ -62,7 +63,7 @@ func TestOnlyARestoreOfTheConversationSetsTurnsAside(t *testing.T) {
 	// A restore counts also when it lies past the turns that are read.
 	f.turn(s, "three", nil)
 	must(s.Restore(f.Context(), must(s.Resolve(f.Context(), "@0")), session.RestoreOptions{}))
-	if moments := must(f.viewer.moments(f.Context(), must(f.viewer.load("s")), span{1, 1})); len(moments) != 2 || moments[0].SetAside || !moments[1].SetAside {
+	if moments := must(f.viewer.moments(f.Context(), must(f.viewer.load("s")), history.Span{First: 1, Last: 1})); len(moments) != 2 || moments[0].SetAside || !moments[1].SetAside {
 		t.Errorf("got %+v, want the baseline kept and turn 1 set aside", moments)
 	}
 }
@@ -174,7 +175,7 @@ func TestDamageInOneTurnLeavesTheOthersReadable(t *testing.T) {
 	defer reopened.Close()
 	f.viewer = must(newViewer(reopened))
 	f.holds(f.get(f.viewer.Session("s")).find("main"), "The history before this point cannot be read", "four", "and this")
-	if err := Export(f.Context(), io.Discard, f.viewer.snapshots, must(f.viewer.snapshots.Resolve("s", ""))); !errors.Is(err, session.ErrDamaged) {
+	if err := Export(f.Context(), io.Discard, f.source("s")); !errors.Is(err, session.ErrDamaged) {
 		t.Errorf("an export must not leave out what is damaged: got %v", err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/web/markup"
@@ -91,8 +92,7 @@ func messagePieces(m journal.Message) (pieces []piece) {
 		pieces = append(pieces, attachment(part))
 	}
 	for _, call := range m.ToolCalls {
-		text, gist := readArguments(call.Arguments)
-		pieces = append(pieces, piece{Kind: callPiece, Label: call.Name, Hint: hint(gist), Text: text, CallID: call.ID})
+		pieces = append(pieces, piece{Kind: callPiece, Label: call.Name, Hint: hint(history.Gist(call)), Text: layOutArguments(call.Arguments), CallID: call.ID})
 	}
 	return pieces
 }
@@ -115,12 +115,11 @@ func attachment(part journal.Part) piece {
 	return p
 }
 
-// readArguments lays a tool's JSON arguments out for reading, and picks the one
-// that best says what the call did.
-func readArguments(arguments string) (text, gist string) {
+// layOutArguments sets a tool's JSON arguments out for reading.
+func layOutArguments(arguments string) string {
 	object := gjson.Parse(arguments)
 	if !object.IsObject() || !gjson.Valid(arguments) {
-		return arguments, arguments
+		return arguments
 	}
 	var out strings.Builder
 	for name, value := range object.ForEach {
@@ -130,12 +129,7 @@ func readArguments(arguments string) (text, gist string) {
 		}
 		out.WriteString(name.String() + ":" + gap + value.String() + "\n")
 	}
-	for _, name := range []string{"command", "cmd", "file_path", "path", "pattern", "query", "url", "description"} {
-		if gist = object.Get(name).String(); gist != "" {
-			return out.String(), gist
-		}
-	}
-	return out.String(), out.String()
+	return out.String()
 }
 
 // head is the start of text, at most limit bytes, and shares no memory with a longer one.

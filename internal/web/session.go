@@ -2,13 +2,16 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
 	"strconv"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -23,7 +26,7 @@ type sessionView struct {
 	Session  sessionRow
 	Children []sessionRow
 	HasFiles bool
-	Shown    span
+	Shown    history.Span
 	Timeline timeline
 	Cards    []card
 	Chart    *chart // nil if it loads from ChartLink
@@ -45,7 +48,7 @@ func (v *viewer) sessionPage(r *http.Request) (view, error) {
 	if err != nil {
 		return nil, err
 	}
-	outlined := endingAt(min(last, max(shown.Last+timelineTurns/2, timelineTurns)), timelineTurns)
+	outlined := history.EndingAt(min(last, max(shown.Last+timelineTurns/2, timelineTurns)), timelineTurns)
 	page := sessionView{
 		frame: frame{Title: titleOf(b.State)}, Session: sessionRow{State: b.State}, Shown: shown, HasFiles: !b.Tip.Files.IsZero(),
 		ChartLink: v.to("/part/chart", "id", id, "last", strconv.Itoa(outlined.Last)),
@@ -66,22 +69,22 @@ func (v *viewer) sessionPage(r *http.Request) (view, error) {
 	var moments []moment
 	moments, page.Damage = v.moments(r.Context(), b, outlined)
 	page.Timeline = v.drawTimeline(id, moments, shown, others)
-	page.Cards = v.cards(r.Context(), id, slices.DeleteFunc(moments, func(m moment) bool { return !shown.holds(m.Turn()) }), true)
+	page.Cards = v.cards(r.Context(), id, slices.DeleteFunc(moments, func(m moment) bool { return !shown.Holds(m.Turn()) }), true)
 	return page, nil
 }
 
 // turnsAsked is the page that holds the turn in the query, or else the latest turns.
-func turnsAsked(r *http.Request, state snapshot.State) (span, error) {
+func turnsAsked(r *http.Request, state snapshot.State) (history.Span, error) {
 	last := state.Turn.Number
 	turn, err := numberIn(r, "turn")
 	switch {
 	case err != nil || r.FormValue("turn") == "":
-		return endingAt(last, pageTurns), err
+		return history.EndingAt(last, pageTurns), err
 	case turn > last:
-		return span{}, problem.New(snapshot.ErrNotFound, "session %s has no turn %d: its last is %d", snapshot.ShortID(state.ID), turn, last)
+		return history.Span{}, problem.New(snapshot.ErrNotFound, "session %s has no turn %d: its last is %d", snapshot.ShortID(state.ID), turn, last)
 	}
 	pages := max(1, (turn+pageTurns-1)/pageTurns)
-	return endingAt(min(last, pages*pageTurns), pageTurns), nil
+	return history.EndingAt(min(last, pages*pageTurns), pageTurns), nil
 }
 
 // otherSessions returns those that can be read, oldest first. The list names the rest.
@@ -112,4 +115,30 @@ func (v *viewer) sendVersion(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	_, _ = io.WriteString(w, versionOf(b)) // The browser may have left.
+}
+
+// load reads the session that an id or a unique prefix names.
+func (s *site) load(name string) (snapshot.Branch, error) {
+	id, err := s.snapshots.Find(name)
+	if err != nil {
+		return snapshot.Branch{}, err
+	}
+	return s.snapshots.Load(id)
+}
+
+// current is load, with a turn whose process has died shown as the next writer will record it.
+func (v *viewer) current(ctx context.Context, name string) (snapshot.Branch, error) {
+	b, err := v.load(name)
+	if err != nil || !b.State.Turn.Running() {
+		return b, err
+	}
+	handle, err := v.store.Get(ctx, b.State.ID)
+	if err != nil {
+		return b, err
+	}
+	info, err := handle.Info(ctx)
+	if info.Turns == b.State.Turn.Number && info.Status == journal.Interrupted {
+		b.State.Turn.Status = info.Status
+	}
+	return b, err
 }

@@ -19,9 +19,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/web/markup"
+	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -45,12 +46,12 @@ type site struct {
 	templates *template.Template
 
 	mu     sync.Mutex
-	counts map[[2]snapshot.Files]audit.Lines
+	counts map[[2]workspace.Files]history.Lines
 }
 
 // newSite returns the site of a viewer with this token or, if it is empty, of an export.
 func newSite(snapshots *snapshot.Store, token string) (*site, error) {
-	s := &site{links: links{token}, snapshots: snapshots, entries: snapshots.Entries, markup: markup.New(), counts: map[[2]snapshot.Files]audit.Lines{}}
+	s := &site{links: links{token}, snapshots: snapshots, entries: snapshots.Entries, markup: markup.New(), counts: map[[2]workspace.Files]history.Lines{}}
 	var err error
 	s.templates, err = template.New("").Funcs(template.FuncMap{
 		"links":   func() links { return s.links },
@@ -62,7 +63,7 @@ func newSite(snapshots *snapshot.Store, token string) (*site, error) {
 		"short":   func(id string) string { return term.Line(snapshot.ShortID(id), 0) },
 		"counted": term.Counted[int],
 		"compact": term.Compact,
-		"tokens":  tokens,
+		"tokens":  history.Tokens,
 		"bytes":   func(n int64) string { return humanize.Bytes(uint64(n)) },
 		"ago":     humanize.Time,
 		"local":   func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
@@ -98,6 +99,3 @@ func hashSource(content string) string {
 	sum := sha256.Sum256([]byte(content))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
-
-// tokens counts all that the model read and wrote.
-func tokens(u journal.Usage) int64 { return u.Input + u.Output + u.CacheRead + u.CacheWrite }

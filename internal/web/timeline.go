@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -38,13 +39,13 @@ func (t timeline) Height() int { return len(t.Rows) * rowHeight }
 
 // drawTimeline lays out moments. Those in shown are on this page, and relatives
 // are the sessions that may branch off.
-func (s *site) drawTimeline(id string, moments []moment, shown span, relatives []snapshot.State) (t timeline) {
+func (s *site) drawTimeline(id string, moments []moment, shown history.Span, relatives []snapshot.State) (t timeline) {
 	branches := branchesOf(moments, relatives)
 	rowAt := map[string]int{} // the Y of each snapshot
 	above, arcs := -1, 0
 	for _, m := range moments {
 		row := timelineRow{X: trunkX, Y: t.nextY(), Class: classOf(id, m), Text: m.Summary(), Anchor: m.Anchor(), Link: "#" + m.Anchor()}
-		if !shown.holds(m.Turn()) {
+		if !shown.Holds(m.Turn()) {
 			row.Link = s.place(id, m.Turn(), m.Anchor())
 		}
 		if m.IsTurn {

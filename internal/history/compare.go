@@ -1,19 +1,41 @@
-package experiment
+package history
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/sessgit/sessgit/fork"
 	"github.com/sessgit/sessgit/internal/patch"
 	"github.com/sessgit/sessgit/internal/problem"
-	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/snapshot"
 )
+
+// What an experiment must remember it keeps in snapshots' values, so that it travels
+// with the session.
+const (
+	SetupValue = "sessgit.setup" // marks the files as they were once a fork's folder was made ready
+	CheckValue = "sessgit.check" // holds a [Check]
+)
+
+// Check is the verdict of a command on a snapshot's files.
+type Check struct {
+	Command  string `json:"command"`
+	Passed   bool   `json:"passed"`
+	ExitCode int    `json:"exit_code"`
+	Output   string `json:"output"` // its end
+}
+
+func (c Check) String() string {
+	if c.Passed {
+		return "passed"
+	}
+	return fmt.Sprintf("failed (%d)", c.ExitCode)
+}
 
 // Result is what one line of work did after a fork point.
 type Result struct {
@@ -52,17 +74,6 @@ func Unrelated(a, b snapshot.Rev) error {
 	return problem.New(journal.ErrInvalid, "sessions %s and %s are unrelated, with no fork point: %s", snapshot.ShortID(a.Session), snapshot.ShortID(b.Session), hint)
 }
 
-// since returns the snapshots after point, up to tip, newest first.
-func since(s *snapshot.Store, point, tip snapshot.Snapshot) (line []snapshot.Snapshot, err error) {
-	for snap, err := range s.History(tip) {
-		if err != nil || snap.Number <= point.Number {
-			return line, err
-		}
-		line = append(line, snap)
-	}
-	return line, nil
-}
-
 // afterSetup returns the snapshot from which a line's changes count: the fork point,
 // or the setup that came right after it.
 func afterSetup(point snapshot.Snapshot, line []snapshot.Snapshot) snapshot.Snapshot {
@@ -73,23 +84,26 @@ func afterSetup(point snapshot.Snapshot, line []snapshot.Snapshot) snapshot.Snap
 		if snap.Turn() != point.Turn() {
 			break
 		}
-		if snap.Kind == snapshot.Edit && snap.Values[setupValue] != nil {
+		if snap.Kind == snapshot.Edit && snap.Values[SetupValue] != nil {
 			return snap
 		}
 	}
 	return point
 }
 
-// Start returns the snapshot from which the changes of theirs are new to ours: the
+// ApplyBase returns the snapshot from which the changes of theirs are new to ours: the
 // one that ours last applied, else the fork point after any setup.
-func Start(s *snapshot.Store, ours, theirs snapshot.Rev) (snapshot.Snapshot, error) {
+func ApplyBase(s *snapshot.Store, ours, theirs snapshot.Rev) (snapshot.Snapshot, error) {
 	point, err := ForkPoint(s, ours, theirs)
 	if err != nil {
 		return point, err
 	}
-	here, hereErr := since(s, point, ours.Snapshot)
-	there, thereErr := since(s, point, theirs.Snapshot)
-	if err := cmp.Or(hereErr, thereErr); err != nil {
+	here, err := since(s, point, ours.Snapshot)
+	if err != nil {
+		return point, err
+	}
+	there, err := since(s, point, theirs.Snapshot)
+	if err != nil {
 		return point, err
 	}
 	if len(there) == 0 {
@@ -109,28 +123,40 @@ func Start(s *snapshot.Store, ours, theirs snapshot.Rev) (snapshot.Snapshot, err
 	return afterSetup(point, there), nil
 }
 
-// Compare sums up what each rev did after point.
+// Compare sums up what each rev did after point, a turn that is still running
+// included. What a setup did to the files does not count.
 func Compare(ctx context.Context, s *snapshot.Store, point snapshot.Snapshot, revs []snapshot.Rev) ([]Result, error) {
 	results := make([]Result, len(revs))
 	for i, rev := range revs {
-		line, err := since(s, point, rev.Snapshot)
-		if err != nil {
+		var err error
+		if results[i], err = resultOf(ctx, s, point, rev); err != nil {
 			return nil, err
-		}
-		r := &results[i]
-		*r = Result{ID: rev.Session, Title: rev.Snapshot.Session.Title, Commit: rev.Snapshot.Commit.String(), Files: []patch.File{}}
-		r.addTurns(point, line)
-		if r.Check, err = checkOf(s, point, rev); err != nil {
-			return nil, err
-		}
-		for file, err := range patch.Diff(ctx, s.Repo(), workspace.Files(afterSetup(point, line).Files), workspace.Files(rev.Snapshot.Files), patch.Options{}) {
-			if err != nil {
-				return nil, err
-			}
-			r.Files, r.Added, r.Deleted = append(r.Files, file), r.Added+file.Added, r.Deleted+file.Deleted
 		}
 	}
 	return results, nil
+}
+
+func resultOf(ctx context.Context, s *snapshot.Store, point snapshot.Snapshot, rev snapshot.Rev) (Result, error) {
+	b, err := Branch(s, rev)
+	if err != nil {
+		return Result{}, err
+	}
+	line, err := since(s, point, Live(b))
+	if err != nil {
+		return Result{}, err
+	}
+	r := Result{ID: rev.Session, Title: b.State.Title, Commit: b.Tip.Commit.String()}
+	r.addTurns(point, line)
+	if r.Check, err = checkOf(s, point, rev); err != nil {
+		return Result{}, err
+	}
+	if r.Files, err = Between(s, afterSetup(point, line), b.Tip).CountedFiles(ctx); err != nil {
+		return Result{}, err
+	}
+	for _, file := range r.Files {
+		r.Added, r.Deleted = r.Added+file.Added, r.Deleted+file.Deleted
+	}
+	return r, nil
 }
 
 // addTurns counts each turn as its newest snapshot has it.
@@ -142,7 +168,8 @@ func (r *Result) addTurns(point snapshot.Snapshot, line []snapshot.Snapshot) {
 		}
 		r.Status = cmp.Or(r.Status, turn.Status, journal.Incomplete)
 		r.Turns, r.Usage = r.Turns+1, r.Usage.Add(turn.Usage)
-		r.Seconds += max(0, cmp.Or(turn.EndedAt, snap.At).Sub(turn.StartedAt).Seconds())
+		turn.EndedAt = cmp.Or(turn.EndedAt, snap.At) // A running turn counts as far as it has come.
+		r.Seconds += Duration(turn).Seconds()
 	}
 }
 
@@ -156,55 +183,9 @@ func checkOf(s *snapshot.Store, point snapshot.Snapshot, rev snapshot.Rev) (*Che
 	line, err := since(s, point, tip)
 	for _, snap := range line {
 		var c Check
-		if snap.Files == rev.Snapshot.Files && json.Unmarshal(snap.Values[checkValue], &c) == nil {
+		if snap.Files == rev.Snapshot.Files && json.Unmarshal(snap.Values[CheckValue], &c) == nil {
 			return &c, nil
 		}
 	}
 	return nil, err
-}
-
-// Parting is where two conversations part.
-type Parting struct {
-	Shared int `json:"shared_messages"`
-	// Next is the message that follows on each side, or nil where that side ends.
-	Next [2]*journal.Message `json:"next"`
-}
-
-// PartingOf compares two conversations by what was said, so that forks which were
-// given one prompt part at the answer.
-func PartingOf(s *snapshot.Store, a, b snapshot.Snapshot) (p Parting, err error) {
-	var sides [2][]*journal.Message
-	for i, snap := range []snapshot.Snapshot{a, b} {
-		path, err := s.Path(snap)
-		if err != nil {
-			return p, err
-		}
-		for _, e := range path {
-			if e.Message != nil && !e.Message.Hidden {
-				sides[i] = append(sides[i], e.Message)
-			}
-		}
-	}
-	for p.Shared < min(len(sides[0]), len(sides[1])) && sameWords(sides[0][p.Shared], sides[1][p.Shared]) {
-		p.Shared++
-	}
-	for i, side := range sides {
-		if p.Shared < len(side) {
-			p.Next[i] = side[p.Shared]
-		}
-	}
-	return p, nil
-}
-
-func sameWords(a, b *journal.Message) bool {
-	return a.Role == b.Role && Words(a) == Words(b)
-}
-
-// Words is a message's text, followed by the tools that it calls.
-func Words(m *journal.Message) string {
-	text := m.Text
-	for _, call := range m.ToolCalls {
-		text += "\n" + call.Name + " " + call.Arguments
-	}
-	return text
 }

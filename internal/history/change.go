@@ -1,0 +1,125 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sessgit/sessgit/internal/patch"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// comparedAtOnce bounds the files in memory while their lines are counted.
+const comparedAtOnce = 4
+
+// Change is two states of a workspace. Making one reads no file.
+type Change struct {
+	From, To workspace.Files
+
+	repo  *repo.Repo
+	paths []string // nil: all
+}
+
+// Lines counts changed lines. Binary files have none.
+type Lines struct {
+	Added   int `json:"lines_added"`
+	Deleted int `json:"lines_deleted"`
+}
+
+// Between is what differs from one snapshot to another.
+func Between(s *snapshot.Store, from, to snapshot.Snapshot) Change {
+	return Change{From: workspace.Files(from.Files), To: workspace.Files(to.Files), repo: s.Repo()}
+}
+
+// ChangeOf is what a snapshot changed or, if it ends a turn, what that turn did.
+func ChangeOf(s *snapshot.Store, snap snapshot.Snapshot) (Change, error) {
+	end, err := turnEnd(s, snap)
+	if err != nil {
+		return Change{}, err
+	}
+	start := Parent
+	if EndsTurn(snap) {
+		start = BeforeTurn
+	}
+	before, err := start(s, end)
+	if err != nil {
+		return Change{}, err
+	}
+	if snap.InTurn() {
+		return work(s, before, end), nil
+	}
+	return Between(s, before, end), nil
+}
+
+// work is [Between] for what somebody did. The first files recorded are where
+// things stood, and nobody's work.
+func work(s *snapshot.Store, from, to snapshot.Snapshot) Change {
+	if from.Files.IsZero() {
+		return Between(s, from, from)
+	}
+	return Between(s, from, to)
+}
+
+// Within narrows a change to some files and folders, relative to the root. Nil is all.
+func (c Change) Within(paths []string) Change {
+	c.paths = paths
+	return c
+}
+
+// CheckPaths refuses a mistyped path, which would pass for one that did not change.
+func (c Change) CheckPaths() error {
+	for _, path := range c.paths {
+		_, before := workspace.Lookup(c.repo, c.From, path)
+		_, after := workspace.Lookup(c.repo, c.To, path)
+		if errors.Is(before, repo.ErrNotFound) && errors.Is(after, repo.ErrNotFound) {
+			return problem.New(repo.ErrNotFound, "%q is recorded on neither side: check the path, or see sessgit status for what is left out", path)
+		}
+	}
+	return nil
+}
+
+// Files lists what differs, in order of path. It reads no file, so it counts no lines.
+func (c Change) Files(ctx context.Context) ([]patch.File, error) {
+	return patch.Changes(ctx, c.repo, c.From, c.To, patch.Options{Paths: c.paths})
+}
+
+// Count fills in the lines of some of the change's files.
+func (c Change) Count(ctx context.Context, files []patch.File) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(comparedAtOnce)
+	for i := range files {
+		group.Go(func() error { return files[i].Compare(ctx, c.repo, false) })
+	}
+	return group.Wait()
+}
+
+// CountedFiles is [Change.Files] with their lines.
+func (c Change) CountedFiles(ctx context.Context) ([]patch.File, error) {
+	files, err := c.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return files, c.Count(ctx, files)
+}
+
+// Lines sums up the lines of all files. It holds one file at a time.
+func (c Change) Lines(ctx context.Context) (n Lines, err error) {
+	for file, err := range patch.Diff(ctx, c.repo, c.From, c.To, patch.Options{Paths: c.paths}) {
+		if err != nil {
+			return n, err
+		}
+		n.Added, n.Deleted = n.Added+file.Added, n.Deleted+file.Deleted
+	}
+	return n, nil
+}
+
+// WritePatch writes the change in git's format. Without paint it is exact, for git
+// apply. With paint it is for a terminal, and only names binary files.
+func (c Change) WritePatch(ctx context.Context, w io.Writer, paint func(patch.Kind, string) string) error {
+	return patch.Write(ctx, w, c.repo, c.From, c.To, patch.Options{Paths: c.paths, Binary: paint == nil, Paint: paint})
+}

@@ -1,0 +1,70 @@
+package history
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Item is a snapshot in a log. If Commit ends a turn, Whole is that turn with the
+// lines that came late; otherwise it is Commit again.
+type Item struct{ Commit, Whole snapshot.Snapshot }
+
+// Filter says which snapshots a log lists.
+type Filter struct {
+	All   bool     // also those that are folded into a turn
+	Paths []string // only what changed these files or folders; nil: anything
+}
+
+// Passes reports whether a log lists an item.
+func (f Filter) Passes(ctx context.Context, s *snapshot.Store, item Item) (bool, error) {
+	kind := item.Commit.Kind
+	switch {
+	case !f.All && (kind == snapshot.Step || kind == snapshot.Supplement || kind == snapshot.Meta):
+		return false, nil
+	case f.Paths == nil:
+		return true, nil
+	case kind == snapshot.Supplement: // Its changes are listed with its turn.
+		return false, nil
+	}
+	c, err := ChangeOf(s, item.Whole)
+	if err != nil {
+		return false, err
+	}
+	files, err := c.Within(f.Paths).Files(ctx)
+	return len(files) > 0, err
+}
+
+// Log yields the history of from, newest first, back to a time. It reads only as
+// far as it is asked to yield.
+func Log(ctx context.Context, s *snapshot.Store, from snapshot.Snapshot, since time.Time, f Filter) iter.Seq2[Item, error] {
+	return func(yield func(Item, error) bool) {
+		if err := walkLog(ctx, s, from, since, f, yield); err != nil {
+			yield(Item{}, err)
+		}
+	}
+}
+
+func walkLog(ctx context.Context, s *snapshot.Store, from snapshot.Snapshot, since time.Time, f Filter, yield func(Item, error) bool) error {
+	var late snapshot.Snapshot // the newest supplement of the turn being passed
+	for snap, err := range s.History(from) {
+		item := Item{snap, snap}
+		switch {
+		case err != nil || snap.At.Before(since):
+			return err
+		case snap.Kind == snapshot.Supplement && late.Turn() != snap.Turn():
+			late = snap
+		case snap.Kind == snapshot.Delta && late.Turn() == snap.Turn():
+			if item.Whole, err = turnEnd(s, late); err != nil {
+				return err
+			}
+		}
+		passes, err := f.Passes(ctx, s, item)
+		if err != nil || passes && !yield(item, nil) {
+			return err
+		}
+	}
+	return nil
+}

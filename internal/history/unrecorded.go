@@ -1,0 +1,38 @@
+package history
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Unrecorded compares a session's tip with its workspace as it is now. The files go
+// to a batch that is never published: call release when done with the change. No lock
+// is held on return, so a reader in a pager holds no agent up.
+func Unrecorded(ctx context.Context, s *snapshot.Store, tip snapshot.Snapshot, limits workspace.Limits, progress workspace.Progress) (c Change, release func(), err error) {
+	dir := layout.Store(s.Repo().Dir())
+	place, ok := project.Of(dir, tip.Session.ID)
+	if !ok {
+		return c, nil, fmt.Errorf("session %s has no workspace to compare: name a turn, such as @1", snapshot.ShortID(tip.Session.ID))
+	}
+	if _, err := project.Folder(place.Root); err != nil {
+		return c, nil, err
+	}
+	lock, err := dir.LockWorkspace(ctx, place.ID)
+	if err != nil {
+		return c, nil, err
+	}
+	defer lock.Release()
+	files := workspace.Workspace{Root: place.Root, CacheDir: dir.WorkspaceCache(place.ID), Exclude: project.Excluded(string(dir)), Limits: limits, Progress: progress}
+	batch, from := s.Repo().NewBatch(), workspace.Files(tip.Files)
+	capture, err := files.Capture(ctx, batch, workspace.CaptureOptions{Held: []workspace.Files{from}})
+	if err != nil {
+		batch.Discard()
+		return c, nil, err
+	}
+	return Change{From: from, To: capture.Files, repo: batch.Repo()}, batch.Discard, nil
+}
