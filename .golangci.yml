@@ -47,6 +47,7 @@ linters:
             - github.com/sessgit/sessgit/internal/project$
             - github.com/sessgit/sessgit/internal/settings$
             - github.com/sessgit/sessgit/internal/term$
+            - github.com/sessgit/sessgit/internal/usergit$
             - github.com/sessgit/sessgit/internal/watch$
             - github.com/sessgit/sessgit/internal/workspace$
           deny:
@@ -67,10 +68,17 @@ linters:
           allow:
             - github.com/sessgit/sessgit/internal/ascii
             - github.com/sessgit/sessgit/internal/disk
+            - github.com/sessgit/sessgit/internal/usergit
             - github.com/sessgit/sessgit/internal/workspace
             - github.com/sessgit/sessgit/repo
           deny:
-            - {pkg: github.com/sessgit/sessgit, desc: workspace builds on repo and disk alone}
+            - {pkg: github.com/sessgit/sessgit, desc: workspace builds on usergit and repo and disk alone}
+        usergit:
+          files: ["**/internal/usergit/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/sessgit/sessgit/internal/disk, github.com/sessgit/sessgit/repo]
+          deny:
+            - {pkg: github.com/sessgit/sessgit, desc: usergit knows nothing of workspaces or sessions}
         repo:
           files: ["**/repo/*.go", "!$test"]
           list-mode: lax

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/settings"
+	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/internal/watch"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/snapshot"
@@ -30,7 +31,7 @@ func (tx *Tx) Snapshot(ctx context.Context, facts snapshot.Facts) (snapshot.Snap
 	if err != nil {
 		return snapshot.Snapshot{}, err
 	}
-	facts.Head = snapshot.Head(workspace.ReadHead(tx.place.Root))
+	facts.Head = snapshot.Head(usergit.ReadHead(tx.place.Root))
 	facts.Late = facts.Late || tx.Late
 	if facts.Kind == snapshot.Delta || facts.Kind == snapshot.Step {
 		facts.Shared = facts.Shared || tx.place.TurnShared(tx.state().ID)
@@ -72,6 +73,9 @@ func (tx *Tx) currentFiles(ctx context.Context) (snapshot.Files, error) {
 	}
 	if tx.capture, err = tx.files.Capture(ctx, tx.writer.Batch(), tx.captureOptions()); err != nil {
 		return snapshot.Files{}, err
+	}
+	if tx.capture.GitFailure != nil {
+		tx.store.warn("%v", tx.capture.GitFailure)
 	}
 	return snapshot.Files(tx.capture.Files), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -241,7 +242,7 @@ func (s *Store) checkDestination(ctx context.Context, dir string) (string, error
 	case empty:
 		return root, nil
 	}
-	clean, err := workspace.CleanCheckout(ctx, root)
+	clean, err := usergit.IsClean(ctx, root)
 	if err == nil && !clean {
 		err = &ConflictError{Message: fmt.Sprintf("%s is not empty: name a new or empty folder, or a clean git checkout", dir)}
 	}

@@ -17,7 +17,11 @@ func (in *invocation) unrecorded(snapshots *snapshot.Store, tip snapshot.Snapsho
 	if err != nil {
 		return c, nil, err
 	}
-	return history.Unrecorded(in.ctx, snapshots, tip, limits, in.progress.Update)
+	c, release, err = history.Unrecorded(in.ctx, snapshots, tip, limits, in.progress.Update)
+	if c.GitFailure != nil {
+		in.warnf("%v", c.GitFailure)
+	}
+	return c, release, err
 }
 
 // printFiles prints a line for each file that differs, up to limit unless that is 0.

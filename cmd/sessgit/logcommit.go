@@ -6,7 +6,7 @@ import (
 	"github.com/sessgit/sessgit/internal/audit"
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
-	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -43,14 +43,14 @@ func (in *invocation) logCommit(w window) error {
 }
 
 // userCommit reads the commit that --commit names, with only the files under paths.
-func (in *invocation) userCommit(paths []string) (*workspace.UserCommit, error) {
+func (in *invocation) userCommit(paths []string) (*usergit.Commit, error) {
 	root, err := in.root()
 	if err != nil {
 		return nil, err
 	}
-	commit, err := workspace.ReadUserCommit(in.ctx, root, in.flags.String("commit"))
+	commit, err := usergit.ReadCommit(in.ctx, root, in.flags.String("commit"))
 	if err == nil && paths != nil {
-		commit.Files = slices.DeleteFunc(commit.Files, func(file workspace.CommittedFile) bool {
+		commit.Files = slices.DeleteFunc(commit.Files, func(file usergit.CommittedFile) bool {
 			return !slices.ContainsFunc(paths, func(path string) bool { _, inside := below(path, file.Path); return inside })
 		})
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
-	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -131,7 +131,7 @@ func (in *invocation) warnAbout(s *session.Session, r session.Restored) {
 	}
 	switch {
 	case r.Files:
-		if moved := headMoved(r.Target.Head, snapshot.Head(workspace.ReadHead(s.Workspace()))); moved != "" {
+		if moved := headMoved(r.Target.Head, snapshot.Head(usergit.ReadHead(s.Workspace()))); moved != "" {
 			in.warnf("%s", moved)
 		}
 	case in.flags.Bool("chat-only"):

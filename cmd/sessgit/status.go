@@ -67,6 +67,9 @@ func runStatus(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	if err := workspace.CheckGit(in.ctx, status.Workspace); err != nil {
+		in.warnf("%v", err)
+	}
 	if in.json {
 		return in.printJSON(status)
 	}

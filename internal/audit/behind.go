@@ -11,6 +11,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/patch"
+	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
@@ -22,7 +23,7 @@ const maxNearVersions = 32
 // Behind returns the turns, of any session, whose work one of the user's commits
 // holds: newest first, each as its delta or, while it runs, as a step. It goes by
 // the files' content, so a squash or a rebase does not hide them.
-func Behind(ctx context.Context, s *snapshot.Store, commit *workspace.UserCommit, skip Skip) ([]snapshot.Snapshot, error) {
+func Behind(ctx context.Context, s *snapshot.Store, commit *usergit.Commit, skip Skip) ([]snapshot.Snapshot, error) {
 	a := &attribution{
 		sources: newSources(s), commit: commit,
 		versions: map[string][]recorded{}, deltas: map[turnKey]repo.ID{}, turns: map[turnKey]repo.ID{},
@@ -63,7 +64,7 @@ type recorded struct {
 // attribution is the work of [Behind].
 type attribution struct {
 	*sources
-	commit   *workspace.UserCommit
+	commit   *usergit.Commit
 	versions map[string][]recorded // of each committed path
 	deltas   map[turnKey]repo.ID
 	turns    map[turnKey]repo.ID // the result
@@ -124,7 +125,7 @@ type committed struct {
 	blob          repo.ID // of after; zero if the file was deleted
 }
 
-func (a *attribution) attribute(ctx context.Context, file workspace.CommittedFile) (err error) {
+func (a *attribution) attribute(ctx context.Context, file usergit.CommittedFile) (err error) {
 	if len(a.versions[file.Path]) == 0 {
 		return nil
 	}

@@ -20,6 +20,8 @@ const comparedAtOnce = 4
 // Change is two states of a workspace. Making one reads no file.
 type Change struct {
 	From, To workspace.Files
+	// GitFailure is the warning of [workspace.Capture], from [Unrecorded].
+	GitFailure error
 
 	repo  *repo.Repo
 	paths []string // nil: all

@@ -34,5 +34,5 @@ func Unrecorded(ctx context.Context, s *snapshot.Store, tip snapshot.Snapshot, l
 		batch.Discard()
 		return c, nil, err
 	}
-	return Change{From: from, To: capture.Files, repo: batch.Repo()}, batch.Discard, nil
+	return Change{From: from, To: capture.Files, GitFailure: capture.GitFailure, repo: batch.Repo()}, batch.Discard, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/sessgit/sessgit/internal/agent/registry"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -152,10 +153,11 @@ func Reaches(store layout.Store, root string) bool {
 	if project.CheckRoot(root, string(store)) != nil {
 		return false
 	}
-	for _, name := range []string{".sessgit", ".git"} {
-		if _, err := os.Lstat(filepath.Join(root, name)); err == nil {
-			return true
-		}
+	if _, err := os.Lstat(filepath.Join(root, ".sessgit")); err == nil {
+		return true
+	}
+	if marked, _ := usergit.Marked(root); marked {
+		return true
 	}
 	_, known := project.Lookup(store, root)
 	return known

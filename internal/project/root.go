@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/sessgit/sessgit/internal/problem"
-	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/repo"
 )
@@ -27,11 +27,11 @@ func Root(dir string) (string, error) {
 		if info, err := os.Lstat(filepath.Join(at, markerDir)); err == nil && info.IsDir() {
 			return at, nil
 		}
-		info, err := os.Lstat(filepath.Join(at, ".git"))
-		if err != nil {
+		marked, byLink := usergit.Marked(at)
+		if !marked {
 			continue
 		}
-		if !info.IsDir() && mainCheckout(at) != at {
+		if byLink && mainCheckout(at) != at {
 			return at, nil
 		}
 		if checkout == "" {
@@ -117,12 +117,8 @@ func homeDir() string {
 // mainCheckout returns the folder that a linked git worktree belongs to, and any
 // other root as it is.
 func mainCheckout(root string) string {
-	gitDir, common := workspace.GitDirs(root)
-	switch {
-	case gitDir == common:
-		return root
-	case filepath.Base(common) == ".git":
-		return RealPath(filepath.Dir(common))
+	if c := usergit.At(root); c.Linked() {
+		return RealPath(c.Main())
 	}
-	return RealPath(common) // a bare repository
+	return root
 }

@@ -63,7 +63,8 @@ func Resolve(ctx context.Context, store *repo.Repo, root, text string) (Remote, 
 	if !isPath(text) {
 		return Remote(text), nil
 	}
-	for _, code := range codeRemotes(ctx, root) {
+	remotes, listErr := codeRemotes(ctx, root) // A path needs no sound repository here.
+	for _, code := range remotes {
 		if code.name == text {
 			return code.url, nil
 		}
@@ -76,6 +77,9 @@ func Resolve(ctx context.Context, store *repo.Repo, root, text string) (Remote, 
 		if _, err := os.Stat(path + suffix); err == nil {
 			return Remote(path), nil
 		}
+	}
+	if listErr != nil {
+		return "", listErr
 	}
 	return "", problem.New(repo.ErrNotFound, "%q is neither a URL, a remembered name nor a path that exists: check it, or make a repository there with git init --bare", text)
 }

@@ -43,3 +43,14 @@ func (h *Home) GitTree(dir string) string {
 	h.Git(dir, "--git-dir", scratch, "--work-tree", ".", "add", "--all")
 	return h.Git(scratch, "write-tree")
 }
+
+// BrokenGitSays is the complaint of [Home.BrokenGit].
+const BrokenGitSays = "no developer tools were found"
+
+// BrokenGit returns a folder for the PATH with a git that always fails, as on a
+// Mac without the command line tools.
+func (h *Home) BrokenGit() string {
+	dir := h.Mkdir("broken-git")
+	must(h.t, os.WriteFile(filepath.Join(dir, "git"), []byte("#!/bin/sh\necho "+BrokenGitSays+" >&2\nexit 1\n"), 0o755))
+	return dir
+}

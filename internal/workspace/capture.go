@@ -29,6 +29,9 @@ type Capture struct {
 	NewlySkipped []Skipped // by path: what it leaves out, and the last saved capture did not
 	Count        int       // files and links
 	Bytes        int64
+	// GitFailure is a warning for the user: their git failed, and which files are
+	// recorded was decided without it.
+	GitFailure error
 
 	workspace *Workspace
 	folders   []*folder   // those that the scan came to, the root first
@@ -73,6 +76,7 @@ func (w *Workspace) attempt(ctx context.Context, cache *statCache, only suspects
 		return nil, err
 	}
 	c := &Capture{workspace: w, folders: root.flatten(nil), base: base, exclude: s.exclude, saved: cache.cacheHeader}
+	c.GitFailure = s.gitFailure
 	r.held.plant(root, cache)
 	if err := r.readAll(ctx, c.folders); err != nil {
 		return nil, err

@@ -16,8 +16,6 @@ import (
 const (
 	gitignoreName     = ".gitignore"
 	sessgitignoreName = ".sessgitignore"
-	// maxIgnoreFile is the size above which git too disregards an ignore file.
-	maxIgnoreFile = 100 << 20
 )
 
 // verdict is what ignore files say of a path.

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -82,6 +83,45 @@ func TestWithoutAGitProgram(t *testing.T) {
 	x.write(files{gitignoreName: "*.log", ".git/info/exclude": "*.x"})
 	t.Setenv("PATH", x.home.Mkdir("empty"))
 	x.wantPaths(gitignoreName, "a")
+}
+
+func TestAGitThatFailsLeavesTheLastListInForce(t *testing.T) {
+	for name, wait := range map[string]func(){"an index just written": func() {}, "an older index": settle} {
+		t.Run(name, func(t *testing.T) {
+			x := newFixture(t, touched("a Kept.log new.log out/t"))
+			x.write(files{gitignoreName: "*.log\nout\n"})
+			x.git("init", "-q")
+			x.git("config", "core.ignoreCase", "true")
+			x.git("add", "-f", "Kept.log", "out/t")
+			wait()
+			equal(t, "warning", x.wantPaths(gitignoreName, "a", "Kept.log", "out/t").GitFailure, nil)
+
+			x.git("add", "-f", "new.log")
+			path := os.Getenv("PATH")
+			t.Setenv("PATH", x.home.BrokenGit())
+			for range 2 {
+				c := x.snap()
+				equalList(t, "paths", x.paths(c.Files), gitignoreName, "Kept.log", "a", "out/t")
+				equal(t, "warned", strings.Contains(fmt.Sprint(c.GitFailure), testutil.BrokenGitSays), true)
+			}
+			t.Setenv("PATH", path)
+			equal(t, "warning once git works", x.wantPaths(gitignoreName, "a", "Kept.log", "new.log", "out/t").GitFailure, nil)
+		})
+	}
+}
+
+func TestACaptureRunsNoMonitorHookAndLeavesTheIndex(t *testing.T) {
+	x := newFixture(t, files{"a.log": "", gitignoreName: "*.log"})
+	x.git("init", "-q")
+	x.git("add", "-f", ".")
+	mark := filepath.Join(x.home.Temp, "ran")
+	x.git("config", "core.fsmonitor", "touch "+mark+"; cat")
+	index := must(lstat(x.abs(".git/index")))(t)
+	x.write(files{"a.log": ""})
+	x.wantPaths(gitignoreName, "a.log")
+	_, err := os.Stat(mark)
+	equal(t, "nothing ran", os.IsNotExist(err), true)
+	equal(t, "index", must(lstat(x.abs(".git/index")))(t), index)
 }
 
 func TestSparseCheckout(t *testing.T) {

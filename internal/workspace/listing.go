@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+
+	"github.com/sessgit/sessgit/internal/usergit"
 )
 
 const cacheTagName = "CACHEDIR.TAG"
@@ -71,10 +73,10 @@ func (s *scanner) enter(f *folder) *rules {
 	}
 	r := *f.inherits
 	if f.marks&hasGitignore != 0 {
-		r.add(&r.git, f.path, readSmall(s.abs(join(f.path, gitignoreName)), openFlags))
+		r.add(&r.git, f.path, usergit.ReadSmall(s.abs(join(f.path, gitignoreName)), openFlags))
 	}
 	if f.marks&hasSessgitignore != 0 {
-		r.add(&r.own, f.path, readSmall(s.abs(join(f.path, sessgitignoreName)), os.O_RDONLY))
+		r.add(&r.own, f.path, usergit.ReadSmall(s.abs(join(f.path, sessgitignoreName)), os.O_RDONLY))
 	}
 	if f.parent != nil {
 		f.reason = s.reasonByContent(f, &r)
@@ -99,10 +101,7 @@ func (s *scanner) reasonByContent(f *folder, r *rules) reason {
 	return skipCache
 }
 
-func isLinkedWorktree(dir string) bool {
-	gitDir, commonDir := GitDirs(dir)
-	return gitDir != commonDir
-}
+func isLinkedWorktree(dir string) bool { return usergit.At(dir).Linked() }
 
 // judge makes the entry for a name in f, as far as its path decides.
 func (s *scanner) judge(f *folder, r *rules, name string, isDir bool) entry {

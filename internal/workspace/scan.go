@@ -19,6 +19,8 @@ type scanner struct {
 	tracked  trackedPaths
 	exclude  []string
 	suspects suspects
+	// gitFailure is set before the folders are visited, or once while they are.
+	gitFailure error
 
 	root                  handle
 	start                 time.Time
@@ -36,7 +38,7 @@ func (s *scanner) scan(ctx context.Context) (*folder, rules, error) {
 		return nil, rules{}, s.unreadableRoot(err)
 	}
 	defer s.root.close()
-	user, base := baseRules(ctx, s.Root)
+	user, base := s.baseRules(ctx)
 	s.exclude = s.excluded(user)
 	base.mix(fmt.Sprintf("%q %q %d", s.Root, s.exclude, s.limits.MaxFileSize))
 	s.tracked = s.trackedPaths(ctx, user, base.foldCase)

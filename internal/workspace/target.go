@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/repo"
 )
 
@@ -173,7 +174,7 @@ func (t *target) addIgnoreFiles(r *rules, dir string, list []wanted) error {
 		if w == nil || !w.mode.isFile() {
 			continue
 		}
-		content, err := readBlob(t.repo, w.id, maxIgnoreFile)
+		content, err := readBlob(t.repo, w.id, usergit.MaxSmallFile)
 		if err != nil {
 			return fmt.Errorf("cannot read %q in the snapshot: %w", join(dir, name), err)
 		}

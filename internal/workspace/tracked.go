@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
@@ -13,9 +14,11 @@ import (
 	"time"
 
 	"github.com/sessgit/sessgit/internal/ascii"
+	"github.com/sessgit/sessgit/internal/usergit"
 )
 
-// trackedFile caches the list: its key, its digest, then the paths.
+// trackedFile holds the last list that git gave: the git folder's name, the index's
+// stamp at the time, the list's digest, then the paths.
 const trackedFile = "tracked"
 
 // trackedPaths is what the user's git tracks. It matters only for a path that
@@ -25,41 +28,77 @@ type trackedPaths struct {
 	list   func() []byte // sorted, in the form of [rules.key], each ended by a NUL
 }
 
-func (w *Workspace) trackedPaths(ctx context.Context, c checkout, foldCase bool) trackedPaths {
+func (s *scanner) trackedPaths(ctx context.Context, c usergit.Checkout, foldCase bool) trackedPaths {
 	now := time.Now()
-	index, err := lstat(filepath.Join(c.gitDir, "index"))
-	if c.gitDir == "" || err != nil {
+	index, err := lstat(c.IndexFile())
+	if !c.Exists() || isGone(err) {
 		return trackedPaths{func() uint64 { return digestPaths(nil) }, func() []byte { return nil }}
 	}
-	key := appendStamp(appendName(nil, c.gitDir), index)
+	name := appendName(nil, c.GitDir)
+	key := appendStamp(slices.Clone(name), index)
 	if foldCase {
 		key[len(key)-1] ^= 0xff
 	}
+	savedKey := key
+	if err != nil || !index.settled(now) {
+		// No stamp vouches for the list, so it serves only if git fails.
+		savedKey = append(slices.Clone(name), bytes.Repeat([]byte{0xff}, stampSize)...)
+	}
 	list := sync.OnceValue(func() []byte {
-		if digest, list := w.readTracked(key, true); digest == digestPaths(list) {
+		if digest, list := s.readTracked(key, len(key), true); digest == digestPaths(list) {
 			return list
 		}
-		list, err := c.listTracked(ctx, foldCase)
-		if err == nil && index.settled(now) {
-			header := binary.LittleEndian.AppendUint64(slices.Clone(key), digestPaths(list))
-			_ = w.writeCacheFile(trackedFile, append(header, list...)) // Git is asked again next time.
+		list, err := c.Tracked(ctx)
+		if err != nil {
+			return foldPaths(s.lastTracked(name, err), foldCase)
 		}
+		list = foldPaths(list, foldCase)
+		header := binary.LittleEndian.AppendUint64(slices.Clone(savedKey), digestPaths(list))
+		_ = s.writeCacheFile(trackedFile, append(header, list...)) // Git is asked again next time.
 		return list
 	})
 	return trackedPaths{list: list, digest: sync.OnceValue(func() uint64 {
-		if digest, _ := w.readTracked(key, false); digest != 0 {
+		if digest, _ := s.readTracked(key, len(key), false); digest != 0 {
 			return digest
 		}
 		return digestPaths(list())
 	})}
 }
 
+// lastTracked stands in for a git that has failed. To take nothing as tracked would
+// record the tracked files that match an ignore rule as deleted.
+func (s *scanner) lastTracked(name []byte, failure error) []byte {
+	digest, list := s.readTracked(name, len(name)+stampSize, true)
+	s.gitFailure = trackedFailure(failure)
+	if digest != digestPaths(list) {
+		return nil
+	}
+	return list
+}
+
+func trackedFailure(cause error) error {
+	return fmt.Errorf("git cannot list the files that it tracks (%w), so one that matches an ignore rule is recorded only if git listed it before: check that git status works here", cause)
+}
+
+// CheckGit returns the warning that a capture at root would give if it had to ask
+// which files are tracked. Agents show nothing of a hook that succeeds.
+func CheckGit(ctx context.Context, root string) error {
+	c := usergit.Find(root)
+	if !c.Exists() {
+		return nil
+	}
+	if _, err := c.Tracked(ctx); err != nil {
+		return trackedFailure(err)
+	}
+	return nil
+}
+
 func digestPaths(list []byte) uint64 {
 	return uint64(len(list)+1)<<32 | uint64(crc32.ChecksumIEEE(list))
 }
 
-// readTracked returns a digest of 0 unless the cache was made for key.
-func (w *Workspace) readTracked(key []byte, withList bool) (digest uint64, list []byte) {
+// readTracked returns a digest of 0 unless the cache's key starts with prefix.
+func (w *Workspace) readTracked(prefix []byte, keySize int, withList bool) (digest uint64, list []byte) {
 	if w.CacheDir == "" {
 		return 0, nil
 	}
@@ -68,31 +107,26 @@ func (w *Workspace) readTracked(key []byte, withList bool) (digest uint64, list 
 		return 0, nil
 	}
 	defer f.Close()
-	header := len(key) + 8
+	header := keySize + 8
 	size := int64(header)
 	if info, err := f.Stat(); err == nil && withList {
 		size = max(size, info.Size())
 	}
 	data := make([]byte, size)
-	if _, err := io.ReadFull(f, data); err != nil || !bytes.HasPrefix(data, key) {
+	if _, err := io.ReadFull(f, data); err != nil || !bytes.HasPrefix(data, prefix) {
 		return 0, nil
 	}
-	return binary.LittleEndian.Uint64(data[len(key):]), data[header:]
+	return binary.LittleEndian.Uint64(data[keySize:]), data[header:]
 }
 
-// listTracked asks git, which alone reads every kind of index. Without git, a
-// capture goes on as if nothing were tracked.
-func (c checkout) listTracked(ctx context.Context, foldCase bool) ([]byte, error) {
-	list, err := c.git(ctx, "ls-files", "-z").Output()
-	if err != nil {
-		return nil, err
+// foldPaths puts a list in the form of [rules.key].
+func foldPaths(list []byte, foldCase bool) []byte {
+	if !foldCase {
+		return list
 	}
-	if foldCase {
-		paths := bytes.SplitAfter([]byte(ascii.Lower(string(list))), []byte{0})
-		slices.SortFunc(paths, bytes.Compare)
-		list = bytes.Join(paths, nil)
-	}
-	return list, nil
+	paths := bytes.SplitAfter([]byte(ascii.Lower(string(list))), []byte{0})
+	slices.SortFunc(paths, bytes.Compare)
+	return bytes.Join(paths, nil)
 }
 
 // has reports whether a file is tracked, or anything below a folder.

@@ -12,7 +12,8 @@
 // holds, and never deletes or overwrites any others. Trees and manifests are
 // untrusted input.
 //
-// Every cache may be deleted or damaged at any time without changing a result.
+// Every cache may be deleted or damaged at any time without changing a result,
+// as long as the user's git works: see [Capture.GitFailure].
 package workspace
 
 import (
@@ -22,6 +23,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/repo"
 )
 
@@ -94,14 +96,14 @@ func (w *Workspace) abs(path string) string {
 
 // excluded returns what is off limits inside the root, relative to it: the entries
 // of Exclude, and the user's git folder if it is kept under another name.
-func (w *Workspace) excluded(user checkout) []string {
+func (w *Workspace) excluded(user usergit.Checkout) []string {
 	root, err := filepath.EvalSymlinks(w.Root)
 	if err != nil {
 		root = w.Root
 	}
 	barred := slices.Clone(w.Exclude)
-	if user.gitDir != "" {
-		if gitDir, err := filepath.EvalSymlinks(user.commonDir); err == nil {
+	if user.Exists() {
+		if gitDir, err := filepath.EvalSymlinks(user.CommonDir); err == nil {
 			barred = append(barred, gitDir)
 		}
 	}

@@ -1,10 +1,8 @@
-package workspace
+package usergit
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -13,35 +11,39 @@ import (
 	"github.com/sessgit/sessgit/repo"
 )
 
-// UserCommit is a commit of the user's own repository, as far as it concerns a workspace.
-type UserCommit struct {
+// Commit is a commit of the user's own repository, as far as it concerns a workspace.
+type Commit struct {
 	At    time.Time
 	Files []CommittedFile // those that differ from its first parent's
 
-	checkout checkout
+	checkout Checkout
 }
 
 // CommittedFile is a file that a commit changed.
 type CommittedFile struct {
 	Path string // from the workspace's root
-	// Before and After are ids for [UserCommit.Content], empty where the file is absent.
+	// Before and After are ids for [Commit.Content], empty where the file is absent.
 	Before, After string
 }
 
-// ReadUserCommit asks git for a commit of the checkout that holds root. A rev that
+// ReadCommit asks git for a commit of the checkout that holds root. A rev that
 // names none is [repo.ErrNotFound].
-func ReadUserCommit(ctx context.Context, root, rev string) (*UserCommit, error) {
-	c := findCheckout(root)
-	if c.gitDir == "" {
+func ReadCommit(ctx context.Context, root, rev string) (*Commit, error) {
+	c := Find(root)
+	if !c.Exists() {
 		return nil, fmt.Errorf("git repository %w at %s: run this in the checkout that has commit %.100q", repo.ErrNotFound, root, rev)
 	}
-	id, err := c.git(ctx, "rev-parse", "-q", "--verify", "--end-of-options", rev+"^{commit}").Output()
-	if _, exited := errors.AsType[*exec.ExitError](err); exited || err == nil && objectName(strings.TrimSpace(string(id))) == "" {
-		return nil, fmt.Errorf("commit %.100q %w in your git repository: see git log", rev, repo.ErrNotFound)
+	out, err := c.git(ctx, "rev-parse", "-q", "--verify", "--end-of-options", rev+"^{commit}")
+	id := objectName(strings.TrimSpace(string(out)))
+	if id == "" {
+		// git fails in many ways on a rev that names nothing, so ask whether it works at all.
+		if _, err = c.git(ctx, "rev-parse", "--git-dir"); err == nil {
+			return nil, fmt.Errorf("commit %.100q %w in your git repository: see git log", rev, repo.ErrNotFound)
+		}
 	}
-	commit := &UserCommit{checkout: c}
+	commit := &Commit{checkout: c}
 	if err == nil {
-		err = commit.read(ctx, root, strings.TrimSpace(string(id)))
+		err = commit.read(ctx, root, id)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read commit %.100q (%w): check that git show works on it", rev, err)
@@ -49,8 +51,8 @@ func ReadUserCommit(ctx context.Context, root, rev string) (*UserCommit, error) 
 	return commit, nil
 }
 
-func (u *UserCommit) read(ctx context.Context, root, id string) error {
-	line, err := u.checkout.git(ctx, "rev-list", "-1", "--timestamp", "--parents", id, "--").Output()
+func (u *Commit) read(ctx context.Context, root, id string) error {
+	line, err := u.checkout.git(ctx, "rev-list", "-1", "--timestamp", "--parents", id, "--")
 	if err != nil {
 		return err
 	}
@@ -61,15 +63,22 @@ func (u *UserCommit) read(ctx context.Context, root, id string) error {
 	}
 	u.At = time.Unix(seconds, 0)
 	args := []string{"diff-tree", "-r", "-z", "-M", "--root", "--no-commit-id"}
-	if rel, _ := filepath.Rel(u.checkout.top, root); rel != "." {
+	rel, err := filepath.Rel(u.checkout.Top, root)
+	if err != nil {
+		return err
+	}
+	if rel != "." {
 		args = append(args, "--relative="+filepath.ToSlash(rel)+"/")
 	}
 	if commits := strings.Fields(ids); len(commits) > 1 {
 		args = append(args, commits[1])
 	}
-	raw, err := u.checkout.git(ctx, append(args, id, "--")...).Output()
+	raw, err := u.checkout.git(ctx, append(args, id, "--")...)
+	if err != nil {
+		return err
+	}
 	u.Files = parseRawDiff(string(raw))
-	return err
+	return nil
 }
 
 // parseRawDiff reads records of ":MODE MODE ID ID STATUS" and a path, or two for a rename.
@@ -87,7 +96,8 @@ func parseRawDiff(raw string) (files []CommittedFile) {
 		if len(fields) != 5 {
 			return files
 		}
-		if path, raw, _ = strings.Cut(raw, "\x00"); fields[4][0] == 'R' {
+		path, raw, _ = strings.Cut(raw, "\x00")
+		if fields[4][0] == 'R' {
 			path, raw, _ = strings.Cut(raw, "\x00")
 		}
 		files = append(files, CommittedFile{Path: path, Before: blob(fields[0], fields[2]), After: blob(fields[1], fields[3])})
@@ -95,11 +105,11 @@ func parseRawDiff(raw string) (files []CommittedFile) {
 }
 
 // Content returns a side of a [CommittedFile], which is nil for the empty id.
-func (u *UserCommit) Content(ctx context.Context, id string) ([]byte, error) {
+func (u *Commit) Content(ctx context.Context, id string) ([]byte, error) {
 	if id == "" {
 		return nil, nil
 	}
-	content, err := u.checkout.git(ctx, "cat-file", "blob", id).Output()
+	content, err := u.checkout.git(ctx, "cat-file", "blob", id)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read blob %s of your git repository (%w): fetch it, or run git fsck", id, err)
 	}

@@ -1,0 +1,96 @@
+package usergit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/config"
+)
+
+// Ignoring is what git ignores in a checkout, apart from its .gitignore files.
+type Ignoring struct {
+	FoldCase bool
+	Patterns [][]byte // the contents of files in the form of .gitignore, the weakest first
+}
+
+// Ignoring reads the user's and the repository's settings. If git is needed and
+// fails, it returns that error beside what could be read without git.
+func (c Checkout) Ignoring(ctx context.Context) (Ignoring, error) {
+	s, err := c.settings(ctx)
+	in := Ignoring{FoldCase: s.ignoreCase, Patterns: [][]byte{ReadSmall(s.excludesFile, os.O_RDONLY)}}
+	if c.Exists() {
+		in.Patterns = append(in.Patterns, ReadSmall(filepath.Join(c.CommonDir, "info", "exclude"), os.O_RDONLY))
+	}
+	return in, err
+}
+
+// ignoreSettings are the settings of the user's git that decide what it ignores.
+type ignoreSettings struct {
+	excludesFile string
+	ignoreCase   bool
+}
+
+func (s *ignoreSettings) set(key, value string) {
+	switch strings.ToLower(key) {
+	case "excludesfile":
+		s.excludesFile = value
+	case "ignorecase":
+		s.ignoreCase = !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
+	}
+}
+
+// settings reads git's config files. It runs git only for what takes git to
+// read: includes with their conditions, and syntax that the parser lacks.
+func (c Checkout) settings(ctx context.Context) (s ignoreSettings, err error) {
+	home, _ := os.UserHomeDir() // Without a home, git too reads no settings of the user's.
+	xdg := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	files := []string{"/etc/gitconfig", filepath.Join(xdg, "config"), filepath.Join(home, ".gitconfig")}
+	if c.Exists() {
+		files = append(files, filepath.Join(c.CommonDir, "config"), filepath.Join(c.GitDir, "config.worktree"))
+	}
+	s.excludesFile = filepath.Join(xdg, "ignore")
+	complete := true
+	for _, file := range files {
+		complete = s.parse(ReadSmall(file, os.O_RDONLY)) && complete
+	}
+	if !complete {
+		var out []byte
+		out, err = c.lookUp(ctx, "config", "-z", "--get-regexp", `^core\.(excludesfile|ignorecase)$`)
+		for item := range strings.SplitSeq(string(out), "\x00") {
+			key, value, hasValue := strings.Cut(strings.TrimPrefix(item, "core."), "\n")
+			if !hasValue {
+				value = "true"
+			}
+			s.set(key, value)
+		}
+	}
+	if rest, ok := strings.CutPrefix(s.excludesFile, "~/"); ok {
+		s.excludesFile = filepath.Join(home, rest)
+	} else if !filepath.IsAbs(s.excludesFile) {
+		s.excludesFile = filepath.Join(c.Top, s.excludesFile)
+	}
+	return s, err
+}
+
+// parse applies one config file, and reports whether it understood all of it.
+func (s *ignoreSettings) parse(data []byte) bool {
+	lower := bytes.ToLower(data)
+	complete := !bytes.Contains(lower, []byte("[include"))
+	if bytes.Contains(lower, []byte("excludesfile")) || bytes.Contains(lower, []byte("ignorecase")) {
+		parsed := config.New()
+		if config.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff")))).Decode(parsed) != nil {
+			return false
+		}
+		for _, option := range parsed.Section("core").Options {
+			s.set(option.Key, option.Value)
+			// The parser cannot tell a bare key, which is true, from an empty value.
+			complete = complete && (option.Value != "" || !option.IsKey("ignoreCase"))
+		}
+	}
+	return complete
+}
