@@ -44,6 +44,7 @@ linters:
             - github.com/sessgit/sessgit/internal/layout$
             - github.com/sessgit/sessgit/internal/patch$
             - github.com/sessgit/sessgit/internal/problem$
+            - github.com/sessgit/sessgit/internal/proc$
             - github.com/sessgit/sessgit/internal/project$
             - github.com/sessgit/sessgit/internal/settings$
             - github.com/sessgit/sessgit/internal/term$
@@ -86,9 +87,9 @@ linters:
           deny:
             - {pkg: github.com/sessgit/sessgit, desc: repo knows nothing of sessions}
         bottom:
-          files: ["**/internal/disk/*.go", "**/internal/testutil/**", "!$test"]
+          files: ["**/internal/{disk,proc}/*.go", "**/internal/testutil/**", "!$test"]
           list-mode: lax
-          allow: [github.com/sessgit/sessgit/internal/testutil]
+          allow: [github.com/sessgit/sessgit/internal/proc, github.com/sessgit/sessgit/internal/testutil]
           deny:
             - {pkg: github.com/sessgit/sessgit, desc: every layer may import this package}
         go-git:

@@ -7,7 +7,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/sessgit/sessgit/internal/harness"
+	"github.com/sessgit/sessgit/internal/proc"
 )
 
 func gitCommand() command {
@@ -46,5 +46,5 @@ func runGit(in *invocation) error {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return fmt.Errorf("cannot run git: %w: install it, or add it to PATH", err)
 	}
-	return exitStatus(harness.ExitCode(cmd.ProcessState))
+	return exitStatus(proc.ExitCode(cmd.ProcessState))
 }

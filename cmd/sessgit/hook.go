@@ -10,7 +10,7 @@ import (
 	"github.com/sessgit/sessgit/internal/acp"
 	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/internal/agent/registry"
-	"github.com/sessgit/sessgit/internal/detach"
+	"github.com/sessgit/sessgit/internal/proc"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
@@ -63,7 +63,7 @@ func runHook(in *invocation) error {
 	hook := recorder.Hook{
 		Adapter: adapter, Env: env, Dir: ".", Open: in.openStore,
 		Detach: func(store, queue string) error {
-			return detach.Self("hook", adapter.Name(), "--store", store, "--late", queue)
+			return proc.DetachSelf("hook", adapter.Name(), "--store", store, "--late", queue)
 		},
 	}
 	if dir := in.flags.String("store"); dir != "" {

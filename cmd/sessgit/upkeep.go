@@ -1,9 +1,9 @@
 package main
 
 import (
-	"github.com/sessgit/sessgit/internal/detach"
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/proc"
 )
 
 func upkeepCommand() command {
@@ -19,7 +19,7 @@ func upkeepCommand() command {
 
 // startUpkeep has a store's packs merged after this process has gone.
 func (in *invocation) startUpkeep(store string) {
-	if err := detach.Self("upkeep", "--store", store); err != nil {
+	if err := proc.DetachSelf("upkeep", "--store", store); err != nil {
 		in.warnf("cannot start merging the store's packs: %v", err)
 	}
 }

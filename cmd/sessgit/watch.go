@@ -10,8 +10,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/sessgit/sessgit/internal/detach"
 	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/proc"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/watch"
 	"github.com/sessgit/sessgit/session"
@@ -115,7 +115,7 @@ func isNull(f *os.File) bool {
 }
 
 func detachWatcher(store, root string) error {
-	return detach.Self("watch", "--store", store, "-C", root)
+	return proc.DetachSelf("watch", "--store", store, "-C", root)
 }
 
 // autoWatch is called after a snapshot that sessgit.watch wants a watcher for. Only

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sessgit/sessgit/internal/proc"
 	"github.com/sessgit/sessgit/session"
 )
 
@@ -48,7 +49,7 @@ func ParseHarnesses(named, command []string) (all []Harness, err error) {
 		if name, line = strings.TrimSpace(name), strings.TrimSpace(line); name == "" || line == "" {
 			return nil, fmt.Errorf("the harness %q is not NAME=COMMAND, as in 'gemini=gemini --acp'", text)
 		}
-		all = append(all, Harness{Name: name, Command: []string{"sh", "-c", line + ` "$@"`, name}})
+		all = append(all, Harness{Name: name, Command: proc.Shell(line+` "$@"`, name)})
 	}
 	switch {
 	case len(command) == 0:

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/sessgit/sessgit/internal/proc"
 )
 
 // grace is how long each step of a shutdown waits before the next, harder one.
@@ -33,7 +35,7 @@ func startProcess(h Harness, log io.Writer) (process, error) {
 	cmd := exec.Command(h.Command[0], h.Command[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = theirs, log, grace
 	cmd.Env = append(os.Environ(), Marker+"=1")
-	ownGroup(cmd)
+	proc.OwnGroup(cmd)
 	in, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -46,12 +48,12 @@ func startProcess(h Harness, log io.Writer) (process, error) {
 	go func() {
 		defer close(exited)
 		_ = cmd.Wait() // The status is in ProcessState.
-		killGroup(cmd.Process)
+		proc.KillGroup(cmd.Process)
 		// A child that left the group may hold the pipe open for good.
 		_ = out.SetReadDeadline(time.Now().Add(5 * grace))
 	}()
 	stop := func() string {
-		for _, end := range []func(*os.Process){terminateGroup, killGroup} {
+		for _, end := range []func(*os.Process){proc.TerminateGroup, proc.KillGroup} {
 			if !closesWithin(exited, grace) {
 				end(cmd.Process)
 			}

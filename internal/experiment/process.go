@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sessgit/sessgit/internal/harness"
+	"github.com/sessgit/sessgit/internal/proc"
 )
 
 // stopWait is how long a program has to end by itself once it is told to.
@@ -24,7 +25,7 @@ type process struct {
 
 // shell returns p changed to run a command line, with no input.
 func (p process) shell(line string) process {
-	p.argv, p.input = []string{"sh", "-c", line}, ""
+	p.argv, p.input = proc.Shell(line), ""
 	return p
 }
 
@@ -36,10 +37,15 @@ func (p process) run(ctx context.Context) (result harness.Result, started bool) 
 	if p.input != "" {
 		cmd.Stdin = strings.NewReader(p.input)
 	}
-	killRest := isolate(cmd)
+	proc.OwnSession(cmd)
+	cmd.Cancel = func() error {
+		proc.TerminateGroup(cmd.Process)
+		return nil
+	}
 	result = harness.Run(cmd, nil)
-	if started = cmd.Process != nil; started && ctx.Err() != nil {
-		killRest()
+	started = cmd.Process != nil
+	if started && ctx.Err() != nil {
+		proc.KillGroup(cmd.Process)
 	}
 	return result, started
 }

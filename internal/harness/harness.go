@@ -4,20 +4,19 @@ package harness
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"syscall"
 
+	"github.com/sessgit/sessgit/internal/proc"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/session"
 )
 
-// Exit statuses, as shells give them.
-const (
-	cannotRun  = 126
-	signalBase = 128
-)
+// cannotRun is the status that a shell gives a program that cannot be started.
+const cannotRun = 126
 
 // Result is how a program ended.
 type Result struct {
@@ -27,17 +26,18 @@ type Result struct {
 
 // Run runs cmd to its end. Its output still goes to cmd.Stdout and cmd.Stderr,
 // where those are set. Each signal that arrives on signals, which may be nil, is
-// passed on, and makes the turn interrupted unless the program succeeds.
+// passed on, and makes the turn interrupted unless the program succeeds. What the
+// program leaves running lives on, and its later output is discarded.
 func Run(cmd *exec.Cmd, signals <-chan os.Signal) Result {
 	var reply excerpt
 	signalled, err := execute(cmd, &reply, signals)
 	if err != nil {
 		return Result{Outcome: session.Outcome{Err: err}, ExitCode: cannotRun}
 	}
-	result := Result{Outcome: session.Outcome{Reply: reply.String()}, ExitCode: ExitCode(cmd.ProcessState)}
+	result := Result{Outcome: session.Outcome{Reply: reply.String()}, ExitCode: proc.ExitCode(cmd.ProcessState)}
 	if result.ExitCode != 0 {
 		result.Outcome.Err = errors.New(cmd.ProcessState.String())
-		if signalled || result.ExitCode == signalBase+int(syscall.SIGINT) {
+		if signalled || result.ExitCode == proc.SignalBase+int(syscall.SIGINT) {
 			result.Outcome.Status = journal.Interrupted
 		}
 	}
@@ -45,19 +45,25 @@ func Run(cmd *exec.Cmd, signals <-chan os.Signal) Result {
 }
 
 func execute(cmd *exec.Cmd, reply *excerpt, signals <-chan os.Signal) (signalled bool, err error) {
-	stdout, err := startRelay(tee(reply, cmd.Stdout))
-	if err != nil {
-		return false, err
+	destinations := []io.Writer{cmd.Stdout, cmd.Stderr}
+	if sameDestination(cmd.Stdout, cmd.Stderr) {
+		destinations = destinations[:1] // One pipe keeps the order of the lines.
 	}
-	defer stdout.finish()
-	stderr := stdout // One pipe keeps the order of the lines.
-	if !sameDestination(cmd.Stdout, cmd.Stderr) {
-		if stderr, err = startRelay(tee(reply, cmd.Stderr)); err != nil {
+	warnings := tee(reply, cmd.Stderr)
+	var relays []*relay
+	defer func() {
+		if err := finishRelays(relays); err != nil {
+			fmt.Fprintf(warnings, "sessgit: what the command left running may die at its next output (%v): send that to a file\n", err)
+		}
+	}()
+	for _, to := range destinations {
+		p, err := startRelay(tee(reply, to))
+		if err != nil {
 			return false, err
 		}
-		defer stderr.finish()
+		relays = append(relays, p)
 	}
-	cmd.Stdout, cmd.Stderr = stdout.w, stderr.w
+	cmd.Stdout, cmd.Stderr = relays[0].w, relays[len(relays)-1].w
 	if err := cmd.Start(); err != nil {
 		return false, err
 	}
@@ -93,17 +99,9 @@ func wait(cmd *exec.Cmd, signals <-chan os.Signal) (signalled bool) {
 		case s := <-signals:
 			signalled = true
 			// Ctrl-C has reached the program already, and many take a second one as "abort".
-			if s != os.Interrupt || !inForeground() {
+			if s != os.Interrupt || !proc.InForeground() {
 				_ = cmd.Process.Signal(s) // It may have just exited.
 			}
 		}
 	}
-}
-
-// ExitCode is the status that a shell would report for a finished process.
-func ExitCode(state *os.ProcessState) int {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return signalBase + int(status.Signal())
-	}
-	return state.ExitCode()
 }

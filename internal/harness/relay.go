@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"github.com/sessgit/sessgit/internal/proc"
 )
 
 const (
@@ -16,10 +18,11 @@ const (
 )
 
 // relay copies one pipe of a program's output. Unlike exec.Cmd.WaitDelay, it gives
-// up on a pipe that stays open without losing what a slow reader has yet to take.
+// up on a pipe that stays open without losing what a slow reader has yet to take,
+// and without breaking the pipe under whatever still writes to it.
 type relay struct {
 	r, w *os.File
-	done chan struct{}
+	done chan error // why the pipe could not be kept open for its last writers
 }
 
 func startRelay(to io.Writer) (*relay, error) {
@@ -27,27 +30,38 @@ func startRelay(to io.Writer) (*relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &relay{r: r, w: w, done: make(chan struct{})}
-	go p.copy(to)
+	p := &relay{r: r, w: w, done: make(chan error, 1)}
+	go func() { p.done <- p.copy(to) }()
 	return p, nil
 }
 
 // copy closes the pipe if its reader has gone, so the program gets SIGPIPE as it would without us.
-func (p *relay) copy(to io.Writer) {
-	defer close(p.done)
+func (p *relay) copy(to io.Writer) error {
 	defer p.r.Close()
 	if _, err := io.Copy(to, p.r); !errors.Is(err, os.ErrDeadlineExceeded) {
-		return
+		return nil
 	}
-	_ = p.r.SetReadDeadline(time.Now().Add(drainWait))
+	if err := p.r.SetReadDeadline(time.Now().Add(drainWait)); err != nil {
+		return err
+	}
 	rest := make([]byte, maxPipe)
-	n, _ := p.r.Read(rest)
-	_, _ = to.Write(rest[:n])
+	n, err := p.r.Read(rest)
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	_, _ = to.Write(rest[:n]) // The reply has it, even if the reader has gone.
+	// What comes later cannot be passed on: whoever reads our output would wait for its end.
+	return proc.KeepDraining(p.r)
 }
 
-// finish returns once all that the program wrote before it exited has been passed on.
-func (p *relay) finish() {
-	_ = p.w.Close()
-	_ = p.r.SetReadDeadline(time.Now().Add(drainWait)) // It fails if the copy is over.
-	<-p.done
+// finishRelays returns once all that the program wrote before it exited has been passed on.
+func finishRelays(relays []*relay) (err error) {
+	for _, p := range relays {
+		_ = p.w.Close()                                    // Nothing was written through it.
+		_ = p.r.SetReadDeadline(time.Now().Add(drainWait)) // It fails if the copy is over.
+	}
+	for _, p := range relays {
+		err = errors.Join(err, <-p.done)
+	}
+	return err
 }

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"os/signal"
 	"strings"
+
+	"github.com/sessgit/sessgit/internal/proc"
 )
 
 // ErrPagerQuit is returned by a write after the reader has left the pager.
@@ -68,7 +70,8 @@ func (p *Pager) Write(data []byte) (int, error) {
 // start leaves p without a process if the shell cannot be run: the output then
 // goes straight to the terminal.
 func (p *Pager) start() {
-	process := exec.Command("sh", "-c", p.command)
+	argv := proc.Shell(p.command)
+	process := exec.Command(argv[0], argv[1:]...)
 	p.command = ""
 	process.Stdout, process.Stderr = p.out, os.Stderr
 	if _, set := os.LookupEnv("LESS"); !set {

@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/proc"
 	"github.com/sessgit/sessgit/internal/testutil"
 	"github.com/sessgit/sessgit/internal/testutil/model"
 )
@@ -114,13 +115,13 @@ func (a *Agent) ACP() []string {
 // its process group, and waits. That also happens when the test ends.
 func (a *Agent) Start(cmd *exec.Cmd) (kill func()) {
 	a.t.Helper()
-	ownGroup(cmd)
+	proc.OwnGroup(cmd) // to reach the native program behind an agent's launcher
 	if err := cmd.Start(); err != nil {
 		a.t.Fatal(err)
 	}
 	kill = func() {
 		if cmd.ProcessState == nil {
-			killGroup(cmd.Process)
+			proc.KillGroup(cmd.Process)
 			_ = cmd.Wait() // It reports the kill.
 		}
 	}
@@ -136,7 +137,7 @@ func (a *Agent) Finish(cmd *exec.Cmd) Turn {
 	a.Start(cmd)
 	ctx, cancel := context.WithTimeout(context.Background(), turnLimit)
 	defer cancel()
-	stop := context.AfterFunc(ctx, func() { killGroup(cmd.Process) })
+	stop := context.AfterFunc(ctx, func() { proc.KillGroup(cmd.Process) })
 	_ = cmd.Wait() // The status is in ProcessState.
 	if !stop() {
 		a.t.Fatalf("%s did not end within %s\n%s%s", cmd, turnLimit, &stdout, &stderr)
