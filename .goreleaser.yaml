@@ -18,6 +18,8 @@ archives:
       - {goos: windows, formats: [zip]}
     files:
       - LICENSE
+      - {src: internal/secrets/gitleaks/LICENSE, dst: licenses/gitleaks, strip_parent: true}
+      - {src: internal/web/markup/lexers/COPYING, dst: licenses/chroma, strip_parent: true}
       - README.md
       - docs/*
       - {src: packaging/sessgit.1, dst: man, strip_parent: true}
@@ -32,6 +34,8 @@ nfpms:
     recommends: [git]
     contents:
       - {src: LICENSE, dst: /usr/share/doc/sessgit/copyright}
+      - {src: internal/secrets/gitleaks/LICENSE, dst: /usr/share/doc/sessgit/licenses/gitleaks/LICENSE}
+      - {src: internal/web/markup/lexers/COPYING, dst: /usr/share/doc/sessgit/licenses/chroma/COPYING}
       - {src: docs/*, dst: /usr/share/doc/sessgit/}
       - {src: packaging/sessgit.1, dst: /usr/share/man/man1/sessgit.1}
       - {src: packaging/sessgit.bash, dst: /usr/share/bash-completion/completions/sessgit}

@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"bytes"
+	_ "embed"
 	"fmt"
 	"maps"
 	"math"
@@ -12,10 +13,17 @@ import (
 
 	ahocorasick "github.com/BobuSumisu/aho-corasick"
 	"github.com/pelletier/go-toml/v2"
-	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 
 	"github.com/sessgit/sessgit/internal/ascii"
 )
+
+//go:generate go run refresh.go
+
+// gitleaksRules is a copy, under the licence beside it. The package that has the
+// original would link a configuration library and a logger for this one string.
+//
+//go:embed gitleaks/gitleaks.toml
+var gitleaksRules string
 
 // genericRule finds a random-looking value after a word such as "password".
 const genericRule = "generic-api-key"
@@ -81,7 +89,7 @@ func lazily(source string) func() *regexp.Regexp {
 
 func loadRules() (*ruleSet, error) {
 	set := new(ruleSet)
-	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig), set); err != nil {
+	if err := toml.Unmarshal([]byte(gitleaksRules), set); err != nil {
 		return nil, fmt.Errorf("cannot read the rules for secrets: %w", err)
 	}
 	set.Allowlist.prepare()
