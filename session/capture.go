@@ -13,6 +13,7 @@ import (
 	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/internal/watch"
 	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -31,6 +32,11 @@ func (tx *Tx) Snapshot(ctx context.Context, facts snapshot.Facts) (snapshot.Snap
 	if err != nil {
 		return snapshot.Snapshot{}, err
 	}
+	return tx.stage(facts, files)
+}
+
+// stage stages a snapshot of files that were found in the workspace.
+func (tx *Tx) stage(facts snapshot.Facts, files snapshot.Files) (snapshot.Snapshot, error) {
 	facts.Head = snapshot.Head(usergit.ReadHead(tx.place.Root))
 	facts.Late = facts.Late || tx.Late
 	if facts.Kind == snapshot.Delta || facts.Kind == snapshot.Step {
@@ -53,31 +59,69 @@ func (tx *Tx) Changed(ctx context.Context) (bool, error) {
 }
 
 func (tx *Tx) currentFiles(ctx context.Context) (snapshot.Files, error) {
-	if tx.capture != nil {
-		return snapshot.Files(tx.capture.Files), nil
+	if tx.capture == nil {
+		if err := tx.openFiles(); err != nil {
+			return snapshot.Files{}, err
+		}
+		if err := tx.readFiles(ctx); err != nil {
+			return snapshot.Files{}, err
+		}
 	}
+	return tx.found, nil
+}
+
+func (tx *Tx) openFiles() error {
 	config, err := settings.Load(tx.snapshots.Repo(), tx.store.getenv)
 	if err != nil {
-		return snapshot.Files{}, err
+		return err
 	}
 	limits, err := config.Limits()
 	if err != nil {
-		return snapshot.Files{}, err
+		return err
 	}
 	if tx.wantsWatcher, err = config.Bool("watch", false); err != nil {
-		return snapshot.Files{}, err
+		return err
 	}
 	tx.files = &workspace.Workspace{
 		Root: tx.place.Root, CacheDir: tx.store.dir.WorkspaceCache(tx.place.ID),
 		Exclude: project.Excluded(tx.store.Dir()), Limits: limits, Progress: tx.store.progress, Watcher: tx.watchSite(),
 	}
-	if tx.capture, err = tx.files.Capture(ctx, tx.writer.Batch(), tx.captureOptions()); err != nil {
-		return snapshot.Files{}, err
+	return nil
+}
+
+// readFiles captures the workspace. Past its limits, a change that concerns only some
+// paths looks at those alone, so that too many files cannot keep one from coming back.
+func (tx *Tx) readFiles(ctx context.Context) error {
+	o := tx.captureOptions()
+	o.Reread, o.Also = tx.reread, tx.also
+	capture, err := tx.files.Capture(ctx, tx.writer.Batch(), o)
+	if errors.Is(err, workspace.ErrTooLarge) && len(tx.scope) > 0 && !tx.isScoped() {
+		tx.store.warn("only the paths to be restored are recorded, as %v", err)
+		tx.files.Scope, tx.files.CacheDir, tx.files.Watcher = tx.scope, "", nil
+		capture, err = tx.files.Capture(ctx, tx.writer.Batch(), o)
 	}
-	if tx.capture.GitFailure != nil {
-		tx.store.warn("%v", tx.capture.GitFailure)
+	if err != nil {
+		return err
 	}
-	return snapshot.Files(tx.capture.Files), nil
+	if capture.GitFailure != nil {
+		tx.store.warn("%v", capture.GitFailure)
+	}
+	return tx.use(ctx, capture)
+}
+
+// isScoped reports whether the capture has only some paths.
+func (tx *Tx) isScoped() bool { return len(tx.files.Scope) > 0 }
+
+// use makes a capture the one that snapshots get their files from.
+func (tx *Tx) use(ctx context.Context, capture *workspace.Capture) (err error) {
+	found := capture.Files
+	if tx.isScoped() {
+		if found, err = workspace.Overlay(ctx, tx.writer.Batch(), workspace.Files(tx.tip().Files), found, tx.scope); err != nil {
+			return err
+		}
+	}
+	tx.capture, tx.found = capture, snapshot.Files(found)
+	return nil
 }
 
 func (tx *Tx) watchSite() watch.Site {
@@ -110,19 +154,32 @@ func (tx *Tx) relativeFiles() snapshot.Files {
 	return snapshot.Files{}
 }
 
-// anchorOf names a snapshot so that the stat cache can later ask whether it still lives.
+// anchorOf names a snapshot so that the stat cache can later ask whether it still
+// lives. Only its commit is proof: a pulled copy of a session has the same id, birth
+// and numbers, with other files.
 func anchorOf(snap snapshot.Snapshot) string {
-	return fmt.Sprintf("%d/%s/%s", snap.Number, snap.Session.Birth, snap.Session.ID)
+	return fmt.Sprintf("%d/%s/%s", snap.Number, snap.Commit, snap.Session.ID)
 }
 
 func (tx *Tx) anchorLives(anchor string) bool {
-	parts := strings.Split(anchor, "/")
+	parts := strings.SplitN(anchor, "/", 3)
 	if len(parts) != 3 {
 		return false
 	}
 	number, numberErr := strconv.Atoi(parts[0])
-	tip, err := tx.snapshots.Tip(parts[2])
-	return numberErr == nil && err == nil && tip.Session.Birth == parts[1] && tip.Number >= number
+	commit, commitErr := repo.ParseID(parts[1])
+	return numberErr == nil && commitErr == nil && tx.reaches(parts[2], number, commit)
+}
+
+// reaches reports whether a session's branch has a commit as its snapshot of that
+// number. Where it cannot tell, it says no, and that only costs a second copy.
+func (tx *Tx) reaches(session string, number int, commit repo.ID) bool {
+	tip, err := tx.snapshots.Tip(session)
+	if err != nil {
+		return false
+	}
+	snap, err := tx.snapshots.At(tip, number)
+	return err == nil && snap.Commit == commit
 }
 
 // noteCaptures updates what the store keeps about the workspace, once the snapshots are stored.
@@ -141,7 +198,11 @@ func (tx *Tx) noteCaptures() error {
 		err = errors.Join(err, tx.makeCurrent())
 	}
 	tx.captured = nil
-	if tx.capture == nil || tx.capture == tx.saved || snapshot.Files(tx.capture.Files) != tx.tip().Files {
+	if tx.ownsIntent {
+		tx.ownsIntent = false
+		err = errors.Join(err, tx.place.PutAway(tx.state().ID))
+	}
+	if tx.capture == nil || tx.capture == tx.saved || tx.found != tx.tip().Files || tx.isScoped() {
 		return err
 	}
 	tx.saved = tx.capture

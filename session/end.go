@@ -17,7 +17,7 @@ func (s *Session) End(ctx context.Context) error {
 		if already = tx.state().Stopped && tx.tip().Session.Stopped; tx.state().Stopped {
 			return nil
 		}
-		if err := tx.catchUp(ctx, "the session was stopped"); err != nil {
+		if err := tx.recordAll(ctx, "the session was stopped"); err != nil {
 			return err
 		}
 		if err := tx.commit(ctx); err != nil {

@@ -37,7 +37,7 @@ func (s *Session) Fork(ctx context.Context, o ForkOptions) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &restoreJob{kind: forking}
+	job := restoreJob{kind: forking}
 	if o.Workspace != "" {
 		if job.root, err = s.store.checkDestination(ctx, o.Workspace); err != nil {
 			return nil, err
@@ -50,11 +50,12 @@ func (s *Session) Fork(ctx context.Context, o ForkOptions) (*Session, error) {
 	if o.ParentID != "" {
 		options.Kind = KindTask
 	}
-	forked, err := s.branchOff(ctx, cut, options, job)
+	forked, first, err := s.branchOff(ctx, cut, options)
 	if err != nil {
 		return nil, err
 	}
 	if job.root != "" {
+		job.target = first
 		_, err = forked.checkOut(ctx, job)
 	}
 	if o.ParentID == "" {
@@ -63,14 +64,15 @@ func (s *Session) Fork(ctx context.Context, o ForkOptions) (*Session, error) {
 	return forked, err
 }
 
-// branchOff creates a session at cut, and aims job at its first snapshot.
-func (s *Session) branchOff(ctx context.Context, cut fork.Cut, o fork.Options, job *restoreJob) (_ *Session, err error) {
-	if job.target, err = fork.Create(ctx, s.snapshots, cut, o); err != nil {
-		return nil, err
+// branchOff creates a session at cut, and returns it with its first snapshot.
+func (s *Session) branchOff(ctx context.Context, cut fork.Cut, o fork.Options) (*Session, snapshot.Snapshot, error) {
+	first, err := fork.Create(ctx, s.snapshots, cut, o)
+	if err != nil {
+		return nil, first, err
 	}
-	s.store.announce(Created, job.target.Session)
+	s.store.announce(Created, first.Session)
 	s.store.tidy(s.snapshots)
-	return s.store.handle(s.snapshots, job.target.Session), nil
+	return s.store.handle(s.snapshots, first.Session), first, nil
 }
 
 func (s *Session) cut(ctx context.Context, o ForkOptions) (fork.Cut, error) {

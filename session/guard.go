@@ -21,7 +21,7 @@ var errDryRun = errors.New("dry run")
 
 // checkQuiet refuses to change a workspace in which a turn is live. A resume may
 // close its own session's detached turn.
-func (tx *Tx) checkQuiet(job *restoreJob) error {
+func (tx *Tx) checkQuiet(job restoreJob) error {
 	if job.Force {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (tx *Tx) checkNoTurnSince(seen snapshot.Snapshot) error {
 }
 
 // checkTarget refuses a snapshot that was pruned, or whose conversation is not this session's.
-func (tx *Tx) checkTarget(job *restoreJob) error {
+func (tx *Tx) checkTarget(job restoreJob) error {
 	leaf := job.target.Session.Leaf
 	if job.FilesOnly && job.target.Files.IsZero() {
 		return problem.New(ErrNotFound, "snapshot %s recorded no files: choose another from sessgit log", job.target.Commit.Short())
@@ -74,12 +74,65 @@ func (tx *Tx) checkTarget(job *restoreJob) error {
 	return err
 }
 
+// checkStake refuses a plan that would undo work which the job must keep.
+func (tx *Tx) checkStake(job restoreJob, plan *workspace.Plan) error {
+	if job.Force || job.stake == noWork {
+		return nil
+	}
+	var err error
+	switch job.stake {
+	case sinceTip:
+		err = tx.checkUnrecorded(plan, tx.tip().Files)
+	case sinceChosen:
+		err = tx.checkUnrecorded(plan, job.chosenAt.Files)
+	case sinceFolder:
+		err = tx.checkUnrecorded(plan, tx.lastSeen())
+	}
+	if err != nil {
+		return err
+	}
+	return tx.checkOthersWork(job, plan)
+}
+
+// checkUnrecorded refuses to change a file that differs from what was last recorded.
+// A missing file is simply put back.
+func (tx *Tx) checkUnrecorded(plan *workspace.Plan, recorded snapshot.Files) error {
+	planned := map[string]bool{}
+	for _, c := range plan.Changes {
+		planned[c.Path] = true
+	}
+	var paths []string
+	for change, err := range workspace.Diff(tx.writer.Batch().Repo(), workspace.Files(recorded), workspace.Files(tx.found)) {
+		if err != nil {
+			return err
+		}
+		if !change.To.ID.IsZero() && planned[change.Path] {
+			paths = append(paths, change.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return &ConflictError{Paths: paths, Message: fmt.Sprintf("the workspace has changes that this session did not record, in %s: add --force to save them and go on, or use --to DIR", namePaths(paths))}
+}
+
+// lastSeen is the files that were last recorded in the workspace. After a pull,
+// those are not the files at the current session's tip.
+func (tx *Tx) lastSeen() snapshot.Files {
+	current := tx.place.Current()
+	if tip, err := tx.snapshots.Tip(current); err == nil && !project.Awaited(tx.place.Store, current) {
+		return tip.Files
+	}
+	if log := tx.place.CapturesSince(time.Now()); len(log) > 0 && tx.snapshots.Repo().Has(log[len(log)-1].Tree) {
+		return snapshot.Files{Tree: log[len(log)-1].Tree}
+	}
+	return tx.tip().Files
+}
+
 // checkOthersWork refuses a plan that would undo what another session was the last to record here.
-func (tx *Tx) checkOthersWork(job *restoreJob, plan *workspace.Plan) error {
+func (tx *Tx) checkOthersWork(job restoreJob, plan *workspace.Plan) error {
 	since := job.target.At
-	if job.kind == merging {
-		return nil // A merge keeps what it does not mean to change.
-	} else if job.target.Kind == snapshot.Fork {
+	if job.target.Kind == snapshot.Fork {
 		since = time.Time{} // Its files are older than it is.
 	}
 	log := tx.place.CapturesSince(since)

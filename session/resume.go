@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/sessgit/sessgit/fork"
 	"github.com/sessgit/sessgit/internal/disk"
@@ -44,8 +43,7 @@ func (s *Session) Resume(ctx context.Context, o ResumeOptions) (Restored, error)
 	if err != nil {
 		return Restored{}, err
 	}
-	job := &restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, kind: resuming}
-	job.prepare = func(tx *Tx, _ *restoreJob) error { return tx.checkNoTurnSince(b.Tip) }
+	job := restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, kind: resuming, chosenAt: b.Tip}
 	if job.target, err = s.pick(b, o.Turn, o.At); err != nil {
 		return Restored{}, err
 	}
@@ -55,46 +53,26 @@ func (s *Session) Resume(ctx context.Context, o ResumeOptions) (Restored, error)
 				return Restored{}, err
 			}
 		}
-		job.approve = func(tx *Tx, plan *workspace.Plan) error { return tx.checkResume(job, plan, tx.tip().Files) }
+		job.stake = sinceTip
 		return s.restore(ctx, job)
 	}
-	run := s.checkOut
 	job.root, err = s.store.checkDestination(ctx, o.Workspace)
-	if o.InPlace && errors.Is(err, ErrConflict) && job.root != "" {
-		run, err = s.takeOver, nil
-	}
-	if err != nil {
+	holdsFiles := o.InPlace && errors.Is(err, ErrConflict) && job.root != ""
+	if err != nil && !holdsFiles {
 		return Restored{}, err
 	}
 	if err := s.leave(ctx, b); err != nil {
 		return Restored{}, err
 	}
-	return run(ctx, job)
-}
-
-// takeOver runs a job in a folder that holds files. It may undo what the session's
-// source recorded there, but nothing that the folder's current session has not seen.
-func (s *Session) takeOver(ctx context.Context, job *restoreJob) (Restored, error) {
-	job.approve = func(tx *Tx, plan *workspace.Plan) error {
-		if lineage := tx.state().Lineage; lineage != nil {
-			job.source = lineage.Session
-		}
-		return tx.checkResume(job, plan, tx.lastSeen())
+	if !holdsFiles {
+		return s.checkOut(ctx, job)
+	}
+	// It may undo what its source recorded there, but nothing that no session has seen.
+	job.stake = sinceFolder
+	if lineage := b.State.Lineage; lineage != nil {
+		job.source = lineage.Session
 	}
 	return s.restore(ctx, job)
-}
-
-// lastSeen is the files that were last recorded in the workspace. After a pull,
-// those are not the files at the current session's tip.
-func (tx *Tx) lastSeen() snapshot.Files {
-	current := tx.place.Current()
-	if tip, err := tx.snapshots.Tip(current); err == nil && !project.Awaited(tx.place.Store, current) {
-		return tip.Files
-	}
-	if log := tx.place.CapturesSince(time.Now()); len(log) > 0 && tx.snapshots.Repo().Has(log[len(log)-1].Tree) {
-		return snapshot.Files{Tree: log[len(log)-1].Tree}
-	}
-	return tx.tip().Files
 }
 
 // ResumeAs is [Session.Resume] into a new session with the given id, or a random one.
@@ -109,7 +87,7 @@ func (s *Session) ResumeAs(ctx context.Context, id string, o ResumeOptions) (*Se
 	if err != nil {
 		return nil, Restored{}, err
 	}
-	job := &restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, kind: resuming, root: s.Workspace(), source: s.id}
+	job := restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, kind: resuming, root: s.Workspace(), source: s.id}
 	run := (*Session).restore
 	if o.Workspace != "" && project.RealPath(o.Workspace) != job.root {
 		run = (*Session).checkOut
@@ -119,15 +97,16 @@ func (s *Session) ResumeAs(ctx context.Context, id string, o ResumeOptions) (*Se
 	} else if s.store.noFiles {
 		job.root = ""
 	} else if !b.State.Turn.Running() && !b.Ended() {
-		job.approve = func(tx *Tx, plan *workspace.Plan) error { return tx.checkResume(job, plan, b.Tip.Files) }
+		job.stake = sinceChosen
 	}
 	if job.root != "" && job.root == s.Workspace() {
-		job.prepare = func(tx *Tx, _ *restoreJob) error { return tx.checkNoTurnSince(b.Tip) }
+		job.chosenAt = b.Tip
 	}
-	resumed, err := s.branchOff(ctx, fork.At(b, snap), fork.Options{ID: id, Resume: true, Cwd: textOf(job.root)}, job)
+	resumed, first, err := s.branchOff(ctx, fork.At(b, snap), fork.Options{ID: id, Resume: true, Cwd: textOf(job.root)})
 	if err != nil {
 		return nil, Restored{}, err
 	}
+	job.target = first
 	result, err := run(resumed, ctx, job)
 	if tip, _ := s.snapshots.Tip(resumed.id); err != nil && tip.Commit == job.target.Commit && resumed.Workspace() == "" {
 		// It was refused before it saved or changed anything.
@@ -165,28 +144,6 @@ func (s *Session) pick(b snapshot.Branch, turn int, at snapshot.Snapshot) (snaps
 	return snap, err
 }
 
-// checkResume refuses to change a file that differs from what was last recorded.
-// A missing file is simply put back.
-func (tx *Tx) checkResume(job *restoreJob, plan *workspace.Plan, recorded snapshot.Files) error {
-	planned := map[string]bool{}
-	for _, c := range plan.Changes {
-		planned[c.Path] = true
-	}
-	var paths []string
-	for change, err := range workspace.Diff(tx.writer.Batch().Repo(), workspace.Files(recorded), tx.capture.Files) {
-		if err != nil {
-			return err
-		}
-		if !change.To.ID.IsZero() && planned[change.Path] {
-			paths = append(paths, change.Path)
-		}
-	}
-	if len(paths) == 0 {
-		return tx.checkOthersWork(job, plan)
-	}
-	return &ConflictError{Paths: paths, Message: fmt.Sprintf("the workspace has changes that this session did not record, in %s: add --force to save them and go on, or use --to DIR", namePaths(paths))}
-}
-
 // leave commits an unfinished turn with the files of the folder that it ran in.
 func (s *Session) leave(ctx context.Context, b snapshot.Branch) error {
 	if !b.State.Turn.Running() && !b.Ended() {
@@ -202,11 +159,11 @@ func (s *Session) leave(ctx context.Context, b snapshot.Branch) error {
 }
 
 // checkOut runs a job in a folder that passed checkDestination, where no work is at stake.
-func (s *Session) checkOut(ctx context.Context, job *restoreJob) (Restored, error) {
+func (s *Session) checkOut(ctx context.Context, job restoreJob) (Restored, error) {
 	if err := makeFolder(job.root); err != nil {
 		return Restored{}, err
 	}
-	job.approve = func(*Tx, *workspace.Plan) error { return nil }
+	job.stake = noWork
 	return s.restore(ctx, job)
 }
 

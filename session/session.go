@@ -194,7 +194,7 @@ type SnapshotOptions struct {
 // Snapshot commits the conversation and the files as they stand, also during a turn.
 func (s *Session) Snapshot(ctx context.Context, o SnapshotOptions) (snap snapshot.Snapshot, err error) {
 	err = s.Record(ctx, func(tx *Tx) error {
-		if err := tx.settle(ctx); err != nil {
+		if err := tx.recordOwed(ctx); err != nil {
 			return err
 		}
 		snap, err = tx.Snapshot(ctx, o.Values.addTo(snapshot.Facts{Kind: snapshot.Manual, Name: o.Name, Description: o.Description}))

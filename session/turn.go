@@ -112,7 +112,7 @@ func (tx *Tx) Begin(ctx context.Context, in Input) error {
 			return err
 		}
 	}
-	if err := tx.catchUp(ctx, "the next turn began"); err != nil {
+	if err := tx.recordAll(ctx, "the next turn began"); err != nil {
 		return err
 	}
 	if err := tx.commit(ctx); err != nil {

@@ -30,10 +30,16 @@ type Tx struct {
 
 	place    project.Workspace // zero if there is no workspace, or the change needs none
 	files    *workspace.Workspace
-	capture  *workspace.Capture  // taken at most once
+	capture  *workspace.Capture  // taken once, unless a restore finds it wanting
+	found    snapshot.Files      // what a snapshot of the capture holds
 	captured []snapshot.Snapshot // staged with the capture's files, not yet in the workspace's log
 	saved    *workspace.Capture  // the last one written to the stat cache
 
+	scope  []string // the only paths that must be captured, if the workspace is past its limits
+	reread []string // files in which the stat cache or the store proved wrong
+	also   []string // ignored files that an undo is about to take away
+
+	ownsIntent   bool // the workspace's pending restore is this session's, and the next commit records it
 	wantsWatcher bool // the settings said so when the capture was taken
 }
 

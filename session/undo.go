@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -19,75 +20,92 @@ type UndoOptions struct {
 // second Undo is a redo. Files that it did not touch keep their later changes. If
 // turns came since, Undo returns [ErrConflict].
 func (s *Session) Undo(ctx context.Context, o UndoOptions) (Restored, error) {
-	job := &restoreJob{RestoreOptions: RestoreOptions{DryRun: o.DryRun, Force: o.Force}, kind: undoing}
-	job.prepare = func(tx *Tx, job *restoreJob) error {
-		last, before, err := s.lastRestore(tx)
-		if err != nil {
-			return err
-		}
-		if turn := tx.state().Turn.Number; turn != last.Turn() && !o.Force {
-			return &ConflictError{Message: fmt.Sprintf("turn %d came after the last restore: add --force to undo it all the same, or see sessgit restore", turn)}
-		}
-		job.target = before
-		job.ChatOnly = last.Files == before.Files || before.Files.IsZero()
-		job.FilesOnly = !job.ChatOnly && last.Session.Leaf == before.Session.Leaf
-		if job.ChatOnly || !tx.hasWorkspace() {
-			return nil
-		}
-		current, err := tx.currentFiles(ctx)
-		if err == nil && current != last.Files {
-			job.Paths, err = touchedPaths(tx, before.Files, last.Files, current)
-			job.ChatOnly = len(job.Paths) == 0 // No paths would mean all of them.
-		}
-		return err
-	}
-	return s.restore(ctx, job)
+	return s.restore(ctx, restoreJob{RestoreOptions: RestoreOptions{DryRun: o.DryRun, Force: o.Force}, kind: undoing})
 }
 
-// lastRestore returns the session's newest restore, and the state before it. A
-// restore that finished an interrupted one counts as one with it.
-func (s *Session) lastRestore(tx *Tx) (last, before snapshot.Snapshot, err error) {
-	stored, err := s.snapshots.Tip(s.id)
+// aimUndo aims a job at the state before the last restore, as far as that restore changed it.
+func (tx *Tx) aimUndo(ctx context.Context, job restoreJob) (restoreJob, error) {
+	last, err := tx.lastRestore()
 	if err != nil {
-		return last, before, err
+		return job, err
 	}
-	// Settling may have staged an interrupted restore just now.
+	if turn := tx.state().Turn.Number; turn != last.result.Turn() && !job.Force {
+		return job, &ConflictError{Message: fmt.Sprintf("turn %d came after the last restore: add --force to undo it all the same, or see sessgit restore", turn)}
+	}
+	job.target, job.ChatOnly = last.before, true
+	if !tx.hasWorkspace() || last.before.Files.IsZero() {
+		return job, nil
+	}
+	steps, err := tx.stepsOf(last)
+	if err != nil || len(steps) == 0 && last.result.Files == last.before.Files {
+		return job, err
+	}
+	current, err := tx.currentFiles(ctx)
+	if err != nil {
+		return job, err
+	}
+	// What the restore wrote and the rules ignore must be in a snapshot before it goes.
+	if hidden := tx.capture.Hidden(steps); len(hidden) > 0 {
+		tx.also = append(tx.also, hidden...)
+		if err := tx.readFiles(ctx); err != nil {
+			return job, err
+		}
+	}
+	job.made, job.ChatOnly = steps.Created(), false
+	if current != last.result.Files || tx.isScoped() {
+		job.Paths, err = tx.capture.Touched(tx.writer.Batch().Repo(), steps, workspace.Files(last.before.Files), workspace.Files(last.result.Files))
+		job.ChatOnly = len(job.Paths) == 0 // No paths would mean all of them.
+	}
+	job.FilesOnly = !job.ChatOnly && last.result.Session.Leaf == last.before.Session.Leaf
+	return job, err
+}
+
+// pastRestore is a restore in history. One that finished an interrupted restore
+// counts as one with it.
+type pastRestore struct {
+	before, result snapshot.Snapshot
+	parent         string // the id of the snapshot just before result
+}
+
+// lastRestore returns the session's newest restore.
+func (tx *Tx) lastRestore() (last pastRestore, err error) {
+	// One that was cut off may have been staged just now.
 	for _, staged := range tx.captured {
 		if staged.Kind == snapshot.Restore {
-			last = staged
+			last.result = staged
 		}
 	}
-	for snap, err := range s.snapshots.History(stored) {
-		found := !last.Commit.IsZero()
-		switch {
-		case err != nil:
-			return last, before, err
-		case found && (snap.Restored == nil || !snap.Restored.Interrupted):
-			return last, snap, nil
-		case snap.Session.Birth != s.birth:
-			return last, before, s.errNothingToUndo()
-		case !found && snap.Kind == snapshot.Restore:
-			last = snap
-		}
-	}
-	return last, before, s.errNothingToUndo()
-}
-
-func (s *Session) errNothingToUndo() error {
-	return problem.New(ErrNotFound, "nothing to undo: session %s has had no restore, resume, revert or apply: see sessgit restore to go back to a turn", s.shortID())
-}
-
-// touchedPaths lists the files that a restore changed and that an undo can still act on.
-func touchedPaths(tx *Tx, before, after, current snapshot.Files) ([]string, error) {
-	r := tx.writer.Batch().Repo()
-	var paths []string
-	for change, err := range workspace.Diff(r, workspace.Files(before), workspace.Files(after)) {
+	for snap, err := range tx.snapshots.History(tx.announced.Tip) {
 		if err != nil {
-			return nil, err
+			return last, err
 		}
-		if _, err := workspace.Lookup(r, workspace.Files(current), change.Path); err == nil || !change.From.ID.IsZero() {
-			paths = append(paths, change.Path)
+		if !last.result.Commit.IsZero() {
+			last.before, last.parent = snap, cmp.Or(last.parent, snap.ID)
+			if !isInterrupted(snap) {
+				return last, nil
+			}
+		} else if snap.Kind == snapshot.Restore {
+			last.result = snap
+		}
+		if snap.Session.Birth != tx.state().Birth {
+			break
 		}
 	}
-	return paths, nil
+	return last, problem.New(ErrNotFound, "nothing to undo: session %s has had no restore, resume, revert or apply: see sessgit restore to go back to a turn", snapshot.ShortID(tx.state().ID))
+}
+
+func isInterrupted(snap snapshot.Snapshot) bool {
+	return snap.Restored != nil && snap.Restored.Interrupted
+}
+
+// stepsOf returns what a restore wrote: by its own account, if it ran here.
+func (tx *Tx) stepsOf(last pastRestore) (workspace.Steps, error) {
+	intent, err := tx.place.LastIntent(tx.state().ID)
+	if err != nil {
+		return nil, err
+	}
+	if intent.After.Snapshot == last.parent && !intent.Checkout && len(intent.Steps) > 0 {
+		return intent.Steps, nil
+	}
+	return workspace.StepsBetween(tx.writer.Batch().Repo(), workspace.Files(last.before.Files), workspace.Files(last.result.Files))
 }

@@ -119,26 +119,33 @@ func (in *invocation) addSession(status *statusJSON, id string) error {
 		return err
 	}
 	tip, err := describeSnapshot(snapshots, branch.Tip)
+	if err != nil {
+		return err
+	}
 	status.Session, status.Tip, status.tip, status.Skipped = &described, &tip, branch.Tip, tip.Skipped
 	if turn := branch.State.Turn; described.Running {
 		status.Running = &runningJSON{turn.Number, turn.Prompt, turn.ToolCalls, turn.Detached, ago(turn.StartedAt)}
 	}
-	status.Interrupted = cutOff(snapshots, branch.Tip)
+	status.Interrupted, err = cutOff(snapshots, branch.Tip)
 	return err
 }
 
-func cutOff(snapshots *snapshot.Store, tip snapshot.Snapshot) *cutOffJSON {
+func cutOff(snapshots *snapshot.Store, tip snapshot.Snapshot) (*cutOffJSON, error) {
 	id := tip.Session.ID
 	undo := term.Quote("sessgit", "undo", "-s", id)
 	if place, ok := project.Of(layout.Store(snapshots.Repo().Dir()), id); ok {
-		if intent, ok := place.Interrupted(tip); ok {
-			return &cutOffJSON{Op: intent.Restored.Op, Finish: intent.Finish, Undo: undo}
+		intent, err := place.Pending()
+		if err != nil {
+			return nil, err
+		}
+		if intent.CutOffAt(tip) {
+			return &cutOffJSON{Op: intent.Restored.Op, Finish: intent.Finish, Undo: undo}, nil
 		}
 	}
 	if tip.Restored != nil && tip.Restored.Interrupted {
-		return &cutOffJSON{Op: tip.Restored.Op, Finish: undo, Undo: undo}
+		return &cutOffJSON{Op: tip.Restored.Op, Finish: undo, Undo: undo}, nil
 	}
-	return nil
+	return nil, nil
 }
 
 // field prints one line of the status. The value is safe.

@@ -2,20 +2,31 @@ package project
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 
 	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
 // Intent is a restore that has begun to change files. It is synced before the
 // first change and outdated by the restore's commit, so while it counts, the files
-// may disagree with the conversation.
+// may disagree with the conversation. Afterwards it tells an undo what was written.
 type Intent struct {
 	After    snapshot.Origin   `json:"after"` // the tip when it began
 	Restored snapshot.Restored `json:"restored"`
 	Finish   string            `json:"finish"` // the command that finishes it
+	// Steps may be missing, and then all that changed counts as the restore's work.
+	Steps workspace.Steps `json:"steps,omitempty"`
+	// Checkout means that the folder was empty, whatever files the tip has.
+	Checkout bool `json:"checkout,omitempty"`
 }
 
+// intentFile is in the workspace's folder until the restore is recorded, and then
+// in its session's, where no turn needs to read it.
 const intentFile = "restore.json"
 
 // Intend notes a restore that is about to begin.
@@ -27,12 +38,40 @@ func (w Workspace) Intend(intent Intent) error {
 	return writeValue(w.path(intentFile), string(data))
 }
 
-// Interrupted returns the restore that was cut off after tip, if there is one.
-func (w Workspace) Interrupted(tip snapshot.Snapshot) (Intent, bool) {
-	var intent Intent
-	err := json.Unmarshal([]byte(readValue(w.path(intentFile))), &intent)
-	return intent, err == nil && intent.After.Snapshot == tip.ID
+// Pending returns the intent that has not been put away, or the zero one.
+func (w Workspace) Pending() (Intent, error) { return readIntent(w.path(intentFile)) }
+
+// CutOffAt reports whether the restore began at tip, and so is not recorded yet.
+func (i Intent) CutOffAt(tip snapshot.Snapshot) bool {
+	return i.After.Snapshot != "" && i.After.Snapshot == tip.ID
 }
 
-// ClearIntent tidies up after a restore's commit.
-func (w Workspace) ClearIntent() { _ = disk.Remove(w.path(intentFile)) }
+// PutAway keeps the pending intent, which is recorded by now, as the session's last.
+func (w Workspace) PutAway(session string) error {
+	err := disk.Rename(w.path(intentFile), filepath.Join(w.Store.Live(session), intentFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// LastIntent returns that of the session's last restore of files, or the zero one.
+func (w Workspace) LastIntent(session string) (Intent, error) {
+	if intent, err := w.Pending(); err != nil || intent.After.Session == session {
+		return intent, err
+	}
+	return readIntent(filepath.Join(w.Store.Live(session), intentFile))
+}
+
+// readIntent takes a damaged file for none: the snapshots hold every byte without it.
+func readIntent(path string) (Intent, error) {
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Intent{}, err
+	}
+	var intent Intent
+	if json.Unmarshal(data, &intent) != nil {
+		return Intent{}, nil
+	}
+	return intent, nil
+}

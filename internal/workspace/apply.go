@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/repo"
@@ -20,6 +21,8 @@ type applier struct {
 	*Plan
 	repo  *repo.Repo
 	meter *meter
+	// waited is the time spent on [writerGrace].
+	waited atomic.Int64
 
 	mu      sync.Mutex
 	written map[string]entry // by path
@@ -31,7 +34,8 @@ type applier struct {
 // changed since then is left alone, and moves from p.Changes to p.Kept.
 //
 // If Apply fails or is killed, every file is whole, in its old or its new form,
-// and a new plan finishes the work.
+// and a new plan finishes the work. Where a file system cannot exchange two names,
+// the file that was being replaced may also be missing.
 func (p *Plan) Apply(ctx context.Context, r *repo.Repo, b *repo.Batch, o CaptureOptions) (*Capture, error) {
 	a := &applier{Plan: p, repo: r, written: map[string]entry{}}
 	total := 0
@@ -43,9 +47,9 @@ func (p *Plan) Apply(ctx context.Context, r *repo.Repo, b *repo.Batch, o Capture
 	if err != nil {
 		a.discardStaged()
 	}
-	err = cmp.Or(err, a.setModes())
+	modesErr := a.setModes() // Folders that were unlocked are locked again in any case.
 	a.reportLate()
-	if err != nil {
+	if err := cmp.Or(err, modesErr); err != nil {
 		return nil, err
 	}
 	return a.recapture(ctx, b, o)
@@ -94,8 +98,11 @@ func (a *applier) inParallel(ctx context.Context, do func(context.Context, *site
 }
 
 func (a *applier) failure(path string, err error) error {
+	// Their paths are temporary ones.
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && !errors.Is(err, repo.ErrDamaged) {
-		err = pathErr.Err // Its path is a temporary one.
+		err = pathErr.Err
+	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		err = linkErr.Err
 	}
 	return fmt.Errorf("cannot restore %q: %w", cmp.Or(path, "."), err)
 }
@@ -127,12 +134,18 @@ func (a *applier) prepare(s *site) error {
 		return nil
 	}
 	names, err := os.ReadDir(s.at)
+	if err != nil {
+		return err
+	}
 	for _, d := range names {
-		if isTemporary(d.Name()) {
-			err = cmp.Or(err, disk.RemoveAll(filepath.Join(s.at, d.Name())))
+		if !isTemporary(d.Name()) {
+			continue
+		}
+		if err := disk.RemoveAll(filepath.Join(s.at, d.Name())); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (a *applier) removeFolder(s *site) error {
@@ -156,7 +169,8 @@ func (a *applier) makeFolder(s *site) error {
 	if !s.isNew() {
 		return nil
 	}
-	if s.blocked = s.parent.blocked; s.blocked {
+	if s.parent.blocked {
+		s.blocked = true
 		return nil
 	}
 	_, name := split(s.path)
@@ -186,12 +200,11 @@ func (a *applier) placeFolder(s *site) error {
 		s.at, s.blocked = final, s.parent.blocked
 		return nil
 	}
-	if _, err := lstat(final); !isGone(err) {
+	if err := disk.RenameNew(s.at, final); errors.Is(err, fs.ErrExist) {
 		s.blocked = true
 		a.keep(s.path, ReasonChanged)
 		return disk.RemoveAll(s.at)
-	}
-	if err := disk.Rename(s.at, final); err != nil {
+	} else if err != nil {
 		return err
 	}
 	_, name := split(s.path)

@@ -21,6 +21,10 @@ type CaptureOptions struct {
 	Live func(anchor string) bool
 	// Full forbids relying on a watcher.
 	Full bool
+	// Reread are files to read and store again, whatever is known of them. It needs Full.
+	Reread []string
+	// Also are files and folders to record although the rules leave them out. It needs Full.
+	Also []string
 }
 
 // Capture is the state of a workspace at one moment.
@@ -48,7 +52,7 @@ type Capture struct {
 func (w *Workspace) Capture(ctx context.Context, b *repo.Batch, o CaptureOptions) (*Capture, error) {
 	cache := w.loadCache()
 	defer cache.close()
-	r := &reader{Workspace: w, batch: b, held: newHoldings(b.Repo(), cache, o)}
+	r := &reader{Workspace: w, batch: b, held: newHoldings(b.Repo(), cache, o), reread: newPathSet(o.Reread).paths, also: newPathSet(o.Also)}
 	if err := r.resume(); err != nil {
 		return nil, err
 	}
@@ -70,7 +74,7 @@ func (w *Workspace) capture(ctx context.Context, cache *statCache, only suspects
 }
 
 func (w *Workspace) attempt(ctx context.Context, cache *statCache, only suspects, r *reader) (*Capture, error) {
-	s := &scanner{Workspace: w, cache: cache, held: r.held.cache, suspects: only}
+	s := &scanner{Workspace: w, cache: cache, held: r.held.cache, suspects: only, reread: r.reread, also: r.also, scope: newPathSet(w.Scope)}
 	root, base, err := s.scan(ctx)
 	if err != nil {
 		return nil, err

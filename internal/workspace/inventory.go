@@ -50,6 +50,9 @@ func (inv Inventory) read(ctx context.Context, t *target, dir string, tree repo.
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
+	if err := t.count(list, func(string) bool { return true }); err != nil {
+		return err
+	}
 	for _, w := range list {
 		switch path := join(dir, w.name); {
 		case w.mode.isFolder():

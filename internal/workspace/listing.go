@@ -109,6 +109,9 @@ func (s *scanner) judge(f *folder, r *rules, name string, isDir bool) entry {
 	if isReserved(name) || slices.Contains(s.exclude, path) || mayAlias(name) && aliasesReserved(s.abs(f.path), name) {
 		return entry{reason: ignored}
 	}
+	if len(s.scope.paths) > 0 && !s.scope.meets(path) {
+		return entry{reason: ignored}
+	}
 	verdict := r.judge(path, isDir)
 	if isDir {
 		e.mode, e.fence = typeFolder, verdict
@@ -125,7 +128,7 @@ func (s *scanner) judge(f *folder, r *rules, name string, isDir bool) entry {
 // isWanted reports whether a path that the rules leave out is recorded all the
 // same or, if it is a folder, may hold something that is.
 func (s *scanner) isWanted(f *folder, r *rules, path string, isDir bool, verdict fence) bool {
-	if isDir && r.own.reaches(r.key(path)) {
+	if s.also.leadsTo(path) || isDir && r.own.reaches(r.key(path)) {
 		return true
 	}
 	if verdict.firm {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -16,6 +15,9 @@ import (
 type PlanOptions struct {
 	// Paths are root-relative, slash-separated files or folders. None means all.
 	Paths []string
+	// Made are files and folders that are known to have come after the target. They
+	// go although the target's rules ignore them.
+	Made []string
 }
 
 // Action is what a restore does to a path.
@@ -47,7 +49,8 @@ type Plan struct {
 
 	workspace *Workspace
 	current   *Capture
-	sites     []*site // each before those below it
+	sites     []*site       // each before those below it
+	named     []placedEntry // files that were asked for by name, and seem to need no change
 }
 
 // site is a folder that a restore changes, or works in.
@@ -102,7 +105,7 @@ func (w *Workspace) Plan(ctx context.Context, r *repo.Repo, current *Capture, ta
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{Plan: plan, target: t, selection: newSelection(o.Paths)}
+	p := &planner{Plan: plan, target: t, selection: newSelection(o.Paths), made: newPathSet(o.Made).paths}
 	root := current.folders[0]
 	top := &place{site: &site{found: root.stamp, mode: root.mode}, have: root, tree: target.Tree, base: &current.base}
 	top.whole = len(o.Paths) == 0 || p.selection.names("")
@@ -127,36 +130,26 @@ func (w *Workspace) Plan(ctx context.Context, r *repo.Repo, current *Capture, ta
 
 // selection is the paths that a restore is limited to.
 type selection struct {
-	found   map[string]bool // by path, whether either side has it
-	parents map[string]bool
+	pathSet
+	found map[string]bool // those that either side has
 }
 
-func newSelection(paths []string) selection {
-	s := selection{map[string]bool{}, map[string]bool{}}
-	for _, p := range paths {
-		if p = path.Clean(p); p == "." {
-			p = ""
-		}
-		s.found[p] = false
-		for dir, _ := split(p); dir != ""; dir, _ = split(dir) {
-			s.parents[dir] = true
-		}
-	}
-	return s
-}
+func newSelection(paths []string) selection { return selection{newPathSet(paths), map[string]bool{}} }
+
+// isAll reports whether the restore is not limited.
+func (s selection) isAll() bool { return len(s.paths) == 0 }
 
 // names reports whether a path that one side has was asked for.
 func (s selection) names(path string) bool {
-	_, ok := s.found[path]
-	if ok {
+	if s.paths[path] {
 		s.found[path] = true
 	}
-	return ok
+	return s.paths[path]
 }
 
 // reach marks what was asked for below a path that the walk does not enter.
 func (s selection) reach(dir string) {
-	for path := range s.found {
+	for path := range s.paths {
 		if within(path, dir) {
 			s.found[path] = true
 		}
@@ -165,8 +158,8 @@ func (s selection) reach(dir string) {
 
 func (s selection) checkFound(w *Workspace) error {
 	var missing []string
-	for path, found := range s.found {
-		if _, err := lstat(w.abs(path)); !found && (err != nil || checkPath(path) != nil) {
+	for path := range s.paths {
+		if _, err := lstat(w.abs(path)); !s.found[path] && (err != nil || checkPath(path) != nil) {
 			missing = append(missing, fmt.Sprintf("%q", path))
 		}
 	}

@@ -15,6 +15,7 @@ type planner struct {
 	*Plan
 	target    *target
 	selection selection
+	made      map[string]bool
 }
 
 // place is a folder on the planner's way.
@@ -34,6 +35,7 @@ type place struct {
 	base    *rules         // at the root, what it inherits
 	rules   *rules         // the target's, once they were needed
 	going   map[stamp]bool // what is removed from the folder
+	freed   int            // and how many names that is
 }
 
 func (p *planner) walk(ctx context.Context, at *place) error {
@@ -50,6 +52,9 @@ func (p *planner) walk(ctx context.Context, at *place) error {
 	}
 	var err error
 	if at.wants, err = p.target.list(at.path, at.tree, at.have, at.entries); err != nil {
+		return err
+	}
+	if err := p.target.count(at.wants, func(name string) bool { return p.selects(at, name) }); err != nil {
 		return err
 	}
 	// Removals come first: where case is folded, one may free a name that is wanted.
@@ -72,7 +77,7 @@ func (p *planner) walk(ctx context.Context, at *place) error {
 
 // selects reports whether the restore concerns a name, or something below it.
 func (p *planner) selects(at *place, name string) bool {
-	if len(p.selection.found) == 0 {
+	if p.selection.isAll() {
 		return true
 	}
 	return p.covers(at, name) || p.selection.parents[join(at.path, name)]
@@ -80,7 +85,7 @@ func (p *planner) selects(at *place, name string) bool {
 
 // covers reports whether the restore concerns all of a name.
 func (p *planner) covers(at *place, name string) bool {
-	return len(p.selection.found) > 0 && p.selection.names(join(at.path, name)) || at.whole
+	return !p.selection.isAll() && p.selection.names(join(at.path, name)) || at.whole
 }
 
 // below returns the place of a subfolder that is on disk with stamp found, if at all.
@@ -145,6 +150,7 @@ func (at *place) free(name string, st stamp) {
 		at.going = map[stamp]bool{}
 	}
 	at.going[st] = true
+	at.freed++
 	at.touch(name)
 }
 
@@ -159,7 +165,9 @@ func (p *planner) removeFolder(ctx context.Context, at *place, child *folder, fo
 	if err := p.walk(ctx, sub); err != nil {
 		return err
 	}
-	if sub.remove = sub.whole && len(p.Spared) == spared && !child.holdsUnsaved(); sub.remove {
+	emptied := sub.whole || p.made[sub.path] && sub.freed == len(sub.entries)
+	sub.remove = emptied && len(p.Spared) == spared && !child.holdsUnsaved()
+	if sub.remove {
 		at.free(child.name, child.stamp)
 		if len(p.Changes) == changes && !forFile {
 			p.change(sub.path, Delete, true)
@@ -171,7 +179,7 @@ func (p *planner) removeFolder(ctx context.Context, at *place, child *folder, fo
 // leftOutOfTarget says why the target would not have recorded a path. Its lack of
 // the path then does not show that the path was not there.
 func (p *planner) leftOutOfTarget(at *place, path string, isDir bool) (string, error) {
-	if at.doomed {
+	if at.doomed || p.made[path] {
 		return "", nil
 	}
 	if why, ok := p.target.skipped[path]; ok {
@@ -207,10 +215,10 @@ func (p *planner) targetRules(at *place) (*rules, error) {
 
 // restore plans for something that the target has.
 func (p *planner) restore(ctx context.Context, at *place, w wanted) error {
-	if !w.mode.isFolder() && !p.covers(at, w.name) {
-		return nil
-	}
 	e := findEntry(at.entries, w.name)
+	if !w.mode.isFolder() && !p.covers(at, w.name) {
+		return p.removeBelow(ctx, at, e)
+	}
 	if e == nil {
 		return p.restoreUnrecorded(ctx, at, w, ignored)
 	}
@@ -221,6 +229,9 @@ func (p *planner) restore(ctx context.Context, at *place, w wanted) error {
 	case child != nil && w.mode.isFolder():
 		return p.updateFolder(ctx, at, w, child)
 	case child == nil && e.id == w.id && (e.mode == w.mode || e.mode.isSymlink() && w.mode.isSymlink()):
+		if path := join(at.path, w.name); p.selection.paths[path] {
+			p.named = append(p.named, placedEntry{path, *e})
+		}
 		return nil
 	}
 	path := join(at.path, w.name)
@@ -246,6 +257,15 @@ func (p *planner) restore(ctx context.Context, at *place, w wanted) error {
 	return p.create(ctx, at, w, Update)
 }
 
+// removeBelow plans for paths that were asked for below what the target has as a
+// file. The target cannot have those, so they go.
+func (p *planner) removeBelow(ctx context.Context, at *place, e *entry) error {
+	if e == nil || !e.mode.isFolder() {
+		return nil
+	}
+	return p.remove(ctx, at, e)
+}
+
 func (at *place) write(w wanted, old *entry) {
 	at.writes = append(at.writes, write{w, old})
 	at.touch(w.name)
@@ -267,7 +287,7 @@ func (p *planner) updateFolder(ctx context.Context, at *place, w wanted, child *
 // settled reports whether a walk of the folder would find nothing to do or to tell.
 // The tree vouches for its files, and the manifest for modes and empty folders.
 func (p *planner) settled(f *folder, w wanted) bool {
-	return f.tree == w.id && p.current.Files.Manifest == p.target.manifestID && len(p.selection.found) == 0 && f.isPlain()
+	return f.tree == w.id && p.current.Files.Manifest == p.target.manifestID && p.selection.isAll() && f.isPlain()
 }
 
 // isPlain reports whether nothing in or below f is left out with a reason, or left

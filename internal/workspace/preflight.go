@@ -38,7 +38,8 @@ func (p *Plan) checkFolders() error {
 		if err == nil {
 			continue
 		}
-		if s.sweep = false; s.need == "" {
+		s.sweep = false
+		if s.need == "" {
 			continue
 		}
 		s.locked = s.parent != nil && s.found.mode&ownerWrite == 0 && s.mode&ownerWrite == 0 && mayChmod(dir) == nil
@@ -63,11 +64,7 @@ func (p *Plan) checkObjects(ctx context.Context, r *repo.Repo) error {
 			list, ids = append(list, needed{s, &s.writes[i]}), append(ids, s.writes[i].id)
 		}
 	}
-	// Inflating every blob twice would double the time of a large restore.
-	var intact map[repo.ID]bool
-	if len(ids) >= manyBlobs {
-		intact = r.IntactBlobs(ids)
-	}
+	intact := intactBlobs(r, ids)
 	var total atomic.Int64
 	limit := p.workspace.Limits.orDefaults().MaxTotalSize
 	meter := p.workspace.meter("checking", len(list))
@@ -85,6 +82,15 @@ func (p *Plan) checkObjects(ctx context.Context, r *repo.Repo) error {
 		meter.add(1)
 		return nil
 	})
+}
+
+// intactBlobs vouches for most of many blobs by their checksums. Inflating them all
+// would double the time of a large restore.
+func intactBlobs(r *repo.Repo, ids []repo.ID) map[repo.ID]bool {
+	if len(ids) < manyBlobs {
+		return nil
+	}
+	return r.IntactBlobs(ids)
 }
 
 func checkBlob(r *repo.Repo, w wanted, size int64) error {

@@ -48,6 +48,9 @@ type reader struct {
 	batch *repo.Batch
 	held  holdings
 	known map[string]entry // by path: files hashed since the cache was saved
+	// reread and also are from the [CaptureOptions].
+	reread map[string]bool
+	also   pathSet
 	// checkpointed is set once there is a partial cache for Save to remove.
 	checkpointed bool
 }
@@ -78,7 +81,7 @@ func (r *reader) readAll(ctx context.Context, folders []*folder) error {
 // read makes sure that the store has the entry's object, or else leaves it out.
 func (r *reader) read(f *folder, e *entry, buf *[]byte) error {
 	path := join(f.path, e.name)
-	if known, ok := r.known[path]; ok && e.unsure && known.stamp == e.stamp && e.settled(time.Now()) {
+	if known, ok := r.known[path]; ok && !r.reread[path] && e.unsure && known.stamp == e.stamp && e.settled(time.Now()) {
 		if r.batch.Has(known.id) || r.held.at(f)[known.id] {
 			e.id, e.escaped, e.unsure = known.id, known.escaped, false
 		}
@@ -167,6 +170,9 @@ func shortIsChanging(err error) error {
 
 // isHeld reports whether a live ref reaches id, the new content of e.
 func (r *reader) isHeld(f *folder, e *entry, id repo.ID) bool {
+	if len(r.reread) > 0 && r.reread[join(f.path, e.name)] {
+		return false
+	}
 	return r.held.cache && id == e.id || r.held.at(f)[id]
 }
 

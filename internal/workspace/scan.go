@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,9 @@ type scanner struct {
 	tracked  trackedPaths
 	exclude  []string
 	suspects suspects
+	reread   map[string]bool
+	also     pathSet
+	scope    pathSet
 	// gitFailure is set before the folders are visited, or once while they are.
 	gitFailure error
 
@@ -41,6 +45,11 @@ func (s *scanner) scan(ctx context.Context) (*folder, rules, error) {
 	user, base := s.baseRules(ctx)
 	s.exclude = s.excluded(user)
 	base.mix(fmt.Sprintf("%q %q %d", s.Root, s.exclude, s.limits.MaxFileSize))
+	for _, set := range []pathSet{s.also, s.scope} {
+		if len(set.paths) > 0 {
+			base.mix(fmt.Sprintf("%q", slices.Sorted(maps.Keys(set.paths))))
+		}
+	}
 	s.tracked = s.trackedPaths(ctx, user, base.foldCase)
 
 	root := &folder{cached: cached{at: s.cache.root}, inherits: &base}
@@ -165,6 +174,9 @@ func (s *scanner) statFiles(f *folder, dir handle, entries []entry) (changed boo
 		}
 		if now.linked && (!e.linked || e.inode != now.inode) {
 			s.newLink.Store(true)
+		}
+		if len(s.reread) > 0 && s.reread[join(f.path, e.name)] {
+			e.unsure = true
 		}
 		switch {
 		case why != included:

@@ -86,8 +86,7 @@ func (t *target) list(dir string, tree repo.ID, have *folder, entries []entry) (
 			return nil, unsafePath(join(dir, a.name), "is listed twice")
 		}
 	}
-	list = slices.CompactFunc(list, func(a, b wanted) bool { return a.name == b.name })
-	return list, t.count(list)
+	return slices.CompactFunc(list, func(a, b wanted) bool { return a.name == b.name }), nil
 }
 
 func (t *target) listCaptured(have *folder, entries []entry) []wanted {
@@ -123,11 +122,14 @@ func (t *target) listStored(dir string, stored []repo.TreeEntry) ([]wanted, erro
 	return list, nil
 }
 
-func (t *target) count(list []wanted) error {
+// count holds against the limit those of a folder's names that matter.
+func (t *target) count(list []wanted, matters func(name string) bool) error {
 	for _, w := range list {
-		if w.mode.isFolder() {
+		switch {
+		case !matters(w.name):
+		case w.mode.isFolder():
 			t.dirs++
-		} else {
+		default:
 			t.files++
 		}
 	}

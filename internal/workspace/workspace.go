@@ -80,7 +80,10 @@ type Workspace struct {
 	// deleted at any time. If it is empty, nothing is cached.
 	CacheDir string
 	// Exclude holds absolute real paths that are never captured or touched.
-	Exclude  []string
+	Exclude []string
+	// Scope, if set, are the only files and folders that a capture looks at. All else
+	// counts as ignored.
+	Scope    []string
 	Limits   Limits
 	Progress Progress // may be nil
 	Watcher  Watcher  // may be nil

@@ -14,29 +14,16 @@ import (
 
 func temporaryName() string { return (temporaryPrefix + rand.Text())[:temporaryLength] }
 
-// mayReplace reports whether path holds nothing, or just what the store has as old.
-func mayReplace(path string, old *entry) bool {
-	now, err := lstat(path)
-	if err != nil || old == nil {
-		return isGone(err)
-	}
-	if now == old.stamp && !old.unsure {
-		return true
-	}
-	// A stamp also moves when the restore replaces another link to the same file.
-	return now.mode == old.mode && now.size == old.size && hasContent(path, now, old.id)
-}
-
 func (a *applier) deleteFiles(ctx context.Context, s *site) error {
 	for i := range s.deletes {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		old := &s.deletes[i]
-		if path := filepath.Join(s.at, old.name); !mayReplace(path, old) {
-			a.keep(join(s.path, old.name), ReasonChanged)
-		} else if err := disk.Remove(path); err != nil {
+		if gone, err := a.delete(s, old); err != nil {
 			return a.failure(join(s.path, old.name), err)
+		} else if !gone {
+			a.keep(join(s.path, old.name), ReasonChanged)
 		}
 		a.meter.add(1)
 	}
@@ -69,8 +56,11 @@ func (a *applier) writeFile(s *site, w write) error {
 		if err != nil {
 			return err
 		}
-	} else if replaced, err := a.replace(s, w); !replaced {
+	} else if replaced, err := a.replace(s, w); err != nil {
 		return err
+	} else if !replaced {
+		a.keep(path, ReasonChanged)
+		return nil
 	}
 	if w.old == nil {
 		if undone, err := a.undoAlias(s, w.name, path); undone {
@@ -79,22 +69,6 @@ func (a *applier) writeFile(s *site, w write) error {
 	}
 	a.remember(path, final, w.wanted)
 	return nil
-}
-
-func (a *applier) replace(s *site, w write) (bool, error) {
-	temporary, final := filepath.Join(s.at, temporaryName()), filepath.Join(s.at, w.name)
-	err := a.create(temporary, w.wanted)
-	if err == nil && !mayReplace(final, w.old) {
-		a.keep(join(s.path, w.name), ReasonChanged)
-		return false, disk.Remove(temporary)
-	}
-	if err == nil {
-		err = disk.Rename(temporary, final)
-	}
-	if err != nil {
-		_ = disk.Remove(temporary)
-	}
-	return err == nil, err
 }
 
 // create makes a new file or link. It fails if the name is taken, even by a link.

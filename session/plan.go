@@ -1,0 +1,101 @@
+package session
+
+import (
+	"context"
+
+	"github.com/sessgit/sessgit/internal/workspace"
+)
+
+// confirmAttempts bounds how often a restore plans again because a file was not what
+// the stat cache said. A file that differs even then is kept.
+const confirmAttempts = 3
+
+// planRestore makes every check, and stores nothing. It returns the job with its
+// target filled in. The plan is nil if no files are restored.
+func (tx *Tx) planRestore(ctx context.Context, job restoreJob) (restoreJob, *workspace.Plan, error) {
+	if err := tx.checkQuiet(job); err != nil {
+		return job, nil, err
+	}
+	if err := tx.setScope(job); err != nil {
+		return job, nil, err
+	}
+	if err := tx.closeTurn(ctx, "the session went back to an earlier point"); err != nil {
+		return job, nil, err
+	}
+	if !job.chosenAt.Commit.IsZero() {
+		if err := tx.checkNoTurnSince(job.chosenAt); err != nil {
+			return job, nil, err
+		}
+	}
+	aimed, plan, err := tx.planConfirmed(ctx, job)
+	if err != nil || plan == nil {
+		return aimed, nil, err
+	}
+	return aimed, plan, tx.checkStake(aimed, plan)
+}
+
+// setScope notes the paths that a job is limited to, before any file is read.
+func (tx *Tx) setScope(job restoreJob) error {
+	switch {
+	case job.kind == restoring:
+		tx.scope = job.Paths
+	case job.kind == undoing && tx.hasWorkspace():
+		intent, err := tx.place.LastIntent(tx.state().ID)
+		tx.scope = intent.Steps.Files()
+		return err
+	}
+	return nil
+}
+
+// planConfirmed plans until every file that is to go has been read, and the store
+// shown to hold it.
+func (tx *Tx) planConfirmed(ctx context.Context, job restoreJob) (restoreJob, *workspace.Plan, error) {
+	for attempt := 1; ; attempt++ {
+		aimed, err := tx.aim(ctx, job)
+		if err != nil {
+			return job, nil, err
+		}
+		plan, err := tx.planFiles(ctx, aimed)
+		if err != nil || plan == nil || attempt == confirmAttempts {
+			return aimed, plan, err
+		}
+		doubtful, err := plan.Unconfirmed(ctx, tx.writer.Batch().Repo())
+		if err != nil || len(doubtful) == 0 {
+			return aimed, plan, err
+		}
+		tx.reread = append(tx.reread, doubtful...)
+		if err := tx.readFiles(ctx); err != nil {
+			return job, nil, err
+		}
+	}
+}
+
+// aim fills in the target of a job whose target follows from the present state.
+func (tx *Tx) aim(ctx context.Context, job restoreJob) (restoreJob, error) {
+	switch job.kind {
+	case undoing:
+		return tx.aimUndo(ctx, job)
+	case merging:
+		current, err := tx.currentFiles(ctx)
+		if err != nil {
+			return job, err
+		}
+		job.target.Files, err = job.merge(tx.writer.Batch(), current)
+		return job, err
+	}
+	return job, nil
+}
+
+func (tx *Tx) planFiles(ctx context.Context, job restoreJob) (*workspace.Plan, error) {
+	if err := tx.checkTarget(job); err != nil {
+		return nil, err
+	}
+	if job.ChatOnly || !tx.hasWorkspace() || job.target.Files.IsZero() {
+		return nil, nil
+	}
+	if _, err := tx.currentFiles(ctx); err != nil {
+		return nil, err
+	}
+	o := workspace.PlanOptions{Paths: job.Paths, Made: job.made}
+	return tx.files.Plan(ctx, tx.writer.Batch().Repo(), tx.capture, workspace.Files(job.target.Files), o)
+}
