@@ -19,7 +19,7 @@ const repackWait = 2 * time.Minute
 
 // Compress has stock git put all that the refs and their logs reach in one pack,
 // as small as it can, and drop the other packed objects. It is safe beside readers
-// and writers, and delays neither.
+// and writers, and delays neither. It waits for a push or pull, and they for it.
 func (r *Repo) Compress(ctx context.Context) error {
 	// Our packs have no deltas and a fast zlib level, and only -F redoes both. Loose
 	// objects get a grace, since a running git fetch has no .keep for them.
@@ -57,6 +57,12 @@ func (r *Repo) repack(ctx context.Context, expiry string, options ...string) err
 		return err
 	}
 	defer release()
+	// Whoever builds on objects that no ref reaches, as a fetch does, shares this lock.
+	shareGarbage, releaseGarbage, err := disk.AcquireFor(ctx, r.path(lockFolder+"/git-garbage"), repackWait)
+	if err != nil {
+		return err
+	}
+	defer releaseGarbage()
 	if err := r.dropGitLeftovers(); err != nil {
 		return err
 	}
@@ -64,6 +70,7 @@ func (r *Repo) repack(ctx context.Context, expiry string, options ...string) err
 	for _, args := range [][]string{repack, {"prune", "--expire=" + expiry}} {
 		cmd := r.Git(ctx, args...)
 		share(cmd)
+		shareGarbage(cmd)
 		if err := runUpkeep(ctx, cmd); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/problem"
 )
 
 // Paths in a store, beside git's own.
@@ -84,7 +85,7 @@ func Open(dir string) (*Repo, error) {
 	case version == storeVersion:
 		return r, nil
 	case version != "":
-		return nil, fmt.Errorf("the store in %s has version %q: upgrade sessgit", dir, version)
+		return nil, problem.New(problem.ErrVersion, "the store in %s has version %q: upgrade sessgit", dir, version)
 	case err != nil && !absent(err):
 		return nil, err
 	case err != nil:

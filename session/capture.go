@@ -144,10 +144,12 @@ func (tx *Tx) captureOptions(also ...snapshot.Files) workspace.CaptureOptions {
 }
 
 // relativeFiles returns the newest files of this folder or, for a new worktree or
-// copy, of another folder of the project.
+// copy, of another folder of the project. What cannot be read only costs a second copy.
 func (tx *Tx) relativeFiles() snapshot.Files {
-	for _, place := range append([]project.Workspace{tx.place}, project.Workspaces(tx.store.dir)...) {
-		if tip, err := tx.snapshots.Tip(place.Current()); err == nil && !tip.Files.IsZero() {
+	others, _ := project.Workspaces(tx.store.dir)
+	for _, place := range append([]project.Workspace{tx.place}, others...) {
+		current, _ := place.Current()
+		if tip, err := tx.snapshots.Tip(current); err == nil && !tip.Files.IsZero() {
 			return tip.Files
 		}
 	}
@@ -182,7 +184,8 @@ func (tx *Tx) reaches(session string, number int, commit repo.ID) bool {
 	return err == nil && snap.Commit == commit
 }
 
-// noteCaptures updates what the store keeps about the workspace, once the snapshots are stored.
+// noteCaptures updates what the store keeps about the workspace, once the snapshots
+// are stored. No note depends on another, so each is tried.
 func (tx *Tx) noteCaptures() error {
 	if !tx.hasWorkspace() {
 		return nil
@@ -223,7 +226,11 @@ func (tx *Tx) recordEdits(ctx context.Context) error {
 	if err != nil || !changed {
 		return err
 	}
-	shared := len(tx.othersRunning()) > 0
+	others, err := tx.othersRunning()
+	if err != nil {
+		return err
+	}
+	shared := len(others) > 0
 	for _, last := range tx.place.CapturesSince(time.Now()) {
 		shared = shared || last.Session != tx.state().ID && last.Tree != tx.tip().Files.Tree
 	}
@@ -232,23 +239,31 @@ func (tx *Tx) recordEdits(ctx context.Context) error {
 }
 
 // othersRunning returns the other sessions that have a live turn in the workspace.
-func (tx *Tx) othersRunning() []snapshot.State {
+func (tx *Tx) othersRunning() ([]snapshot.State, error) {
 	if !tx.hasWorkspace() {
-		return nil
+		return nil, nil
+	}
+	ids, err := tx.place.Turns()
+	if err != nil {
+		return nil, err
 	}
 	var others []snapshot.State
-	for _, id := range tx.place.Turns() {
+	for _, id := range ids {
 		if id == tx.state().ID {
 			continue
 		}
-		b, err := tx.snapshots.Load(id)
-		if own, _ := project.Of(tx.store.dir, id); errors.Is(err, ErrNotFound) || own.ID != tx.place.ID {
+		own, err := project.Of(tx.store.dir, id)
+		if err != nil {
+			return nil, err
+		}
+		// One that is damaged can take no turn, and must not stop this one.
+		if b, err := tx.snapshots.Load(id); errors.Is(err, ErrNotFound) || own.ID != tx.place.ID {
 			tx.place.ClearTurn(id)
 		} else if err == nil && tx.store.running(b.State) {
 			others = append(others, b.State)
 		}
 	}
-	return others
+	return others, nil
 }
 
 // namePaths lists paths for a one-line message.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 
@@ -51,8 +50,11 @@ func (s *Session) chargeParent(ctx context.Context) error {
 		return err
 	}
 	note, total := filepath.Join(s.store.dir.Live(s.id), "charged"), b.State.Usage.Cost
-	text, _ := os.ReadFile(note)
-	charged, _ := strconv.ParseFloat(string(text), 64)
+	text, err := disk.ReadIfExists(note)
+	if err != nil {
+		return err
+	}
+	charged, _ := strconv.ParseFloat(string(text), 64) // With no note, nothing was charged.
 	if total-charged < costTolerance {
 		return nil
 	}
@@ -69,11 +71,8 @@ func (s *Session) chargeParent(ctx context.Context) error {
 		}
 		return tx.add(charge)
 	})
-	if err == nil {
-		err = disk.EnsureDir(filepath.Dir(note))
-	}
 	if err != nil {
 		return err
 	}
-	return disk.WriteFile(note, fmt.Append(nil, total), 0o600)
+	return disk.WriteIfChanged(note, fmt.Append(nil, total))
 }

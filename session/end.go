@@ -14,7 +14,8 @@ import (
 func (s *Session) End(ctx context.Context) error {
 	var already bool
 	err := s.Record(ctx, func(tx *Tx) error {
-		if already = tx.state().Stopped && tx.tip().Session.Stopped; tx.state().Stopped {
+		already = tx.state().Stopped && tx.tip().Session.Stopped
+		if tx.state().Stopped {
 			return nil
 		}
 		if err := tx.recordAll(ctx, "the session was stopped"); err != nil {

@@ -117,7 +117,10 @@ func (f *inboxFile) read() (events []Event) {
 }
 
 func (s *Store) tellFollowers(event Event) {
-	entries, _ := os.ReadDir(s.dir.Path(followersDir))
+	entries, err := os.ReadDir(s.dir.Path(followersDir))
+	if err != nil && !os.IsNotExist(err) {
+		s.warn("cannot pass an event on: %v", err)
+	}
 	for _, e := range entries {
 		base, isInbox := strings.CutSuffix(s.dir.Path(followersDir, e.Name()), ".jsonl")
 		if !isInbox {

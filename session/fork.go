@@ -66,17 +66,24 @@ func (s *Session) Fork(ctx context.Context, o ForkOptions) (*Session, error) {
 
 // branchOff creates a session at cut, and returns it with its first snapshot.
 func (s *Session) branchOff(ctx context.Context, cut fork.Cut, o fork.Options) (*Session, snapshot.Snapshot, error) {
-	first, err := fork.Create(ctx, s.snapshots, cut, o)
+	first, err := s.store.createFork(ctx, s.snapshots, cut, o)
 	if err != nil {
 		return nil, first, err
 	}
-	s.store.announce(Created, first.Session)
 	s.store.tidy(s.snapshots)
 	return s.store.handle(s.snapshots, first.Session), first, nil
 }
 
+func (s *Store) createFork(ctx context.Context, snapshots *snapshot.Store, cut fork.Cut, o fork.Options) (snapshot.Snapshot, error) {
+	first, err := fork.Create(ctx, snapshots, cut, o)
+	if err == nil {
+		s.announce(Created, first.Session)
+	}
+	return first, err
+}
+
 func (s *Session) cut(ctx context.Context, o ForkOptions) (fork.Cut, error) {
-	b, err := s.settled(ctx)
+	b, err := s.recordedBranch(ctx)
 	atSnapshot := o.Turn != 0 || !o.At.Commit.IsZero()
 	switch {
 	case err != nil:

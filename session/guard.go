@@ -30,7 +30,11 @@ func (tx *Tx) checkQuiet(job restoreJob) error {
 		live = append(live, tx.state())
 	}
 	if !job.ChatOnly {
-		live = append(live, tx.othersRunning()...)
+		others, err := tx.othersRunning()
+		if err != nil {
+			return err
+		}
+		live = append(live, others...)
 	}
 	if len(live) == 0 {
 		return nil
@@ -79,19 +83,27 @@ func (tx *Tx) checkStake(job restoreJob, plan *workspace.Plan) error {
 	if job.Force || job.stake == noWork {
 		return nil
 	}
-	var err error
-	switch job.stake {
-	case sinceTip:
-		err = tx.checkUnrecorded(plan, tx.tip().Files)
-	case sinceChosen:
-		err = tx.checkUnrecorded(plan, job.chosenAt.Files)
-	case sinceFolder:
-		err = tx.checkUnrecorded(plan, tx.lastSeen())
-	}
-	if err != nil {
-		return err
+	if job.stake != othersWork {
+		recorded, err := tx.recordedFor(job)
+		if err != nil {
+			return err
+		}
+		if err := tx.checkUnrecorded(plan, recorded); err != nil {
+			return err
+		}
 	}
 	return tx.checkOthersWork(job, plan)
+}
+
+// recordedFor returns the files since which all changes are at stake.
+func (tx *Tx) recordedFor(job restoreJob) (snapshot.Files, error) {
+	switch job.stake {
+	case sinceChosen:
+		return job.chosenAt.Files, nil
+	case sinceFolder:
+		return tx.lastSeen()
+	}
+	return tx.tip().Files, nil
 }
 
 // checkUnrecorded refuses to change a file that differs from what was last recorded.
@@ -118,15 +130,22 @@ func (tx *Tx) checkUnrecorded(plan *workspace.Plan, recorded snapshot.Files) err
 
 // lastSeen is the files that were last recorded in the workspace. After a pull,
 // those are not the files at the current session's tip.
-func (tx *Tx) lastSeen() snapshot.Files {
-	current := tx.place.Current()
-	if tip, err := tx.snapshots.Tip(current); err == nil && !project.Awaited(tx.place.Store, current) {
-		return tip.Files
+func (tx *Tx) lastSeen() (snapshot.Files, error) {
+	current, err := tx.place.Current()
+	if err != nil {
+		return snapshot.Files{}, err
+	}
+	awaited, err := project.Awaited(tx.place.Store, current)
+	if err != nil {
+		return snapshot.Files{}, err
+	}
+	if tip, err := tx.snapshots.Tip(current); err == nil && !awaited {
+		return tip.Files, nil
 	}
 	if log := tx.place.CapturesSince(time.Now()); len(log) > 0 && tx.snapshots.Repo().Has(log[len(log)-1].Tree) {
-		return snapshot.Files{Tree: log[len(log)-1].Tree}
+		return snapshot.Files{Tree: log[len(log)-1].Tree}, nil
 	}
-	return tx.tip().Files
+	return tx.tip().Files, nil
 }
 
 // checkOthersWork refuses a plan that would undo what another session was the last to record here.
@@ -199,7 +218,11 @@ func (tx *Tx) inherited(c project.Capture) bool {
 // interruptOthers ends the detached turns that a forced restore overrides, each
 // with the files as it left them, which the store holds by now.
 func (tx *Tx) interruptOthers(ctx context.Context) error {
-	for _, other := range tx.othersRunning() {
+	others, err := tx.othersRunning()
+	if err != nil {
+		return err
+	}
+	for _, other := range others {
 		if !other.Turn.Detached {
 			if err := tx.place.MarkTurn(other.ID, true); err != nil {
 				return err

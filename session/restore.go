@@ -87,6 +87,12 @@ func (s *Session) restore(ctx context.Context, job restoreJob) (result Restored,
 		return Restored{}, problem.New(ErrInvalid, "a restore of only the conversation cannot also be of files: drop one of the two")
 	}
 	err = s.write(ctx, access{files: true, root: job.root, fullScan: true}, func(tx *Tx) error {
+		// Only its conversation could go back, and a resume would then pair that with the newest files.
+		if job.kind == restoring && !job.ChatOnly && !job.target.Files.IsZero() {
+			if err := tx.checkArrived(); err != nil {
+				return err
+			}
+		}
 		if job.FilesOnly && !tx.hasWorkspace() {
 			return s.errNoWorkspace()
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/usergit"
-	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -23,6 +22,10 @@ type ResumeOptions struct {
 	// it is the latest complete snapshot.
 	Turn int
 	At   snapshot.Snapshot
+	// KeepEdits, with neither, goes on from a later snapshot that the user made on
+	// purpose, such as an edit between turns, and so takes away only unfinished
+	// turns. The sessgit command resumes so.
+	KeepEdits bool
 	// Workspace moves the session to this folder: a new or empty one, or a clean
 	// git checkout.
 	Workspace string
@@ -39,12 +42,12 @@ type ResumeOptions struct {
 // [ErrConflict]; with no complete snapshot, [ErrNotFound]; and if a turn is held, or
 // completes meanwhile, [ErrTurnInFlight].
 func (s *Session) Resume(ctx context.Context, o ResumeOptions) (Restored, error) {
-	b, err := s.settled(ctx)
+	b, err := s.recordedBranch(ctx)
 	if err != nil {
 		return Restored{}, err
 	}
 	job := restoreJob{RestoreOptions: RestoreOptions{Force: o.Force}, kind: resuming, chosenAt: b.Tip}
-	if job.target, err = s.pick(b, o.Turn, o.At); err != nil {
+	if job.target, err = s.resumePoint(b, o); err != nil {
 		return Restored{}, err
 	}
 	if o.Workspace == "" || project.RealPath(o.Workspace) == s.Workspace() {
@@ -79,11 +82,11 @@ func (s *Session) Resume(ctx context.Context, o ResumeOptions) (Restored, error)
 // This session does not change, and the new one's lineage names it. Without
 // o.Workspace the new session takes over this one's folder.
 func (s *Session) ResumeAs(ctx context.Context, id string, o ResumeOptions) (*Session, Restored, error) {
-	b, err := s.settled(ctx)
+	b, err := s.recordedBranch(ctx)
 	if err != nil {
 		return nil, Restored{}, err
 	}
-	snap, err := s.pick(b, o.Turn, o.At)
+	snap, err := s.resumePoint(b, o)
 	if err != nil {
 		return nil, Restored{}, err
 	}
@@ -115,12 +118,19 @@ func (s *Session) ResumeAs(ctx context.Context, id string, o ResumeOptions) (*Se
 	return resumed, result, err
 }
 
-// settled reads the branch once a recording in the background has landed.
-func (s *Session) settled(ctx context.Context) (snapshot.Branch, error) {
+// recordedBranch reads the branch once a recording in the background has landed.
+func (s *Session) recordedBranch(ctx context.Context) (snapshot.Branch, error) {
 	if err := s.awaitRecording(ctx); err != nil {
 		return snapshot.Branch{}, err
 	}
 	return s.branch()
+}
+
+func (s *Session) resumePoint(b snapshot.Branch, o ResumeOptions) (snapshot.Snapshot, error) {
+	if o.KeepEdits && o.Turn == 0 && o.At.Commit.IsZero() {
+		return s.snapshots.ResumePoint(b)
+	}
+	return s.pick(b, o.Turn, o.At)
 }
 
 // pick returns at if it is set, else the complete snapshot of a turn or the latest.

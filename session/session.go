@@ -158,13 +158,14 @@ func (s *Session) Sidecar(ctx context.Context) (string, error) {
 // Workspace is the folder that the session records, or empty. A fork has none
 // until it is resumed, attached, or made with a folder of its own.
 func (s *Session) Workspace() string {
-	place, _ := project.Of(s.store.dir, s.id)
+	place, _ := project.Of(s.store.dir, s.id) // If the tie cannot be read, every write says so.
 	return place.Root
 }
 
 // Attach makes dir the session's workspace, and the session the current one there.
 // No file changes: whatever differs from the newest snapshot is recorded as the
-// user's edit when the next turn begins.
+// user's edit when the next turn begins. A session that was pulled with files is
+// [ErrConflict] until [Session.Resume] has put those in a folder.
 func (s *Session) Attach(ctx context.Context, dir string) error {
 	root, err := s.store.checkWorkspace(dir)
 	if err != nil {
@@ -179,6 +180,9 @@ func (s *Session) Attach(ctx context.Context, dir string) error {
 	return s.write(ctx, access{files: true, root: root}, func(tx *Tx) error {
 		if s.Workspace() != root && tx.heldElsewhere() {
 			return inFlight(tx.state())
+		}
+		if err := tx.checkArrived(); err != nil {
+			return err
 		}
 		return tx.bind()
 	})

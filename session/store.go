@@ -60,7 +60,9 @@ func OpenProject(dir string, options ...Option) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	project.Lookup(layout.Store(store), root) // It notes a workspace that has moved.
+	if err := project.NoteMove(layout.Store(store), root); err != nil {
+		return nil, err
+	}
 	return Open(store, options...)
 }
 
@@ -157,6 +159,8 @@ func (s *Store) List(ctx context.Context, o ListOptions) ([]Info, error) {
 // DeleteOptions widens a deletion.
 type DeleteOptions struct {
 	Children bool // also delete its child sessions, and theirs; never its forks
+	// UnlessRunning refuses, with [ErrTurnInFlight], a session whose turn is running.
+	UnlessRunning bool
 }
 
 // Delete removes a session's history and sidecar, and makes every handle on it
@@ -169,6 +173,10 @@ func (s *Store) Delete(ctx context.Context, id string, o DeleteOptions) error {
 	} else if err != nil {
 		return err
 	}
+	// A session that cannot be read can still be deleted.
+	if b, err := snapshots.Load(id); err == nil && o.UnlessRunning && s.running(b.State) {
+		return inFlight(b.State)
+	}
 	doomed := []string{id}
 	if o.Children {
 		if doomed, err = s.family(ctx, id); err != nil {
@@ -177,12 +185,13 @@ func (s *Store) Delete(ctx context.Context, id string, o DeleteOptions) error {
 	}
 	// Children go first, so that a deletion that was cut off can be repeated.
 	for _, id := range slices.Backward(doomed) {
-		last, _ := snapshots.Load(id) // A session that cannot be read can still be deleted.
+		last, _ := snapshots.Load(id) // Of one that cannot be read, the event has only the id.
+		last.State.ID = id
 		deleted, err := snapshots.Delete(ctx, id)
 		if err != nil {
 			return err
 		}
-		if last.State.ID = id; deleted {
+		if deleted {
 			s.announce(Deleted, last.State)
 		}
 	}

@@ -138,12 +138,19 @@ func (tx *Tx) markTurn() error {
 	if !tx.hasWorkspace() {
 		return nil
 	}
-	others := tx.othersRunning()
-	err := tx.place.MarkTurn(tx.state().ID, len(others) > 0)
-	for _, other := range others {
-		err = errors.Join(err, tx.place.MarkTurn(other.ID, true))
+	others, err := tx.othersRunning()
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, tx.makeCurrent())
+	if err := tx.place.MarkTurn(tx.state().ID, len(others) > 0); err != nil {
+		return err
+	}
+	for _, other := range others {
+		if err := tx.place.MarkTurn(other.ID, true); err != nil {
+			return err
+		}
+	}
+	return tx.makeCurrent()
 }
 
 // Turn returns the running detached turn, which another process may have begun. With

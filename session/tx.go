@@ -52,6 +52,7 @@ type access struct {
 	fullScan bool   // the capture must not rely on a watcher
 	quiet    bool   // it publishes no event
 	noRepair bool   // its entries may themselves end an open turn
+	noTidy   bool   // it is one of many, as in an import, so packs are not merged after it
 }
 
 // Record runs change with the session and its workspace locked, and then stores what
@@ -99,9 +100,12 @@ func (s *Session) lockFiles(ctx context.Context, tx *Tx) error {
 	if tx.access.root != "" {
 		return tx.lockWorkspace(ctx, tx.access.root)
 	}
-	own, ok := project.Of(s.store.dir, s.id)
-	if !ok || s.store.noFiles {
+	if s.store.noFiles {
 		return nil
+	}
+	own, err := project.Of(s.store.dir, s.id)
+	if !own.Exists() {
+		return err
 	}
 	if _, err := project.Folder(own.Root); err != nil {
 		return fmt.Errorf("the workspace of session %s, %s, is gone: make that folder again and run sessgit resume there, or use sessgit resume --to DIR", s.shortID(), own.Root)
@@ -184,7 +188,7 @@ func (tx *Tx) Writer() *snapshot.Writer { return tx.writer }
 
 func (tx *Tx) state() snapshot.State  { return tx.writer.Branch().State }
 func (tx *Tx) tip() snapshot.Snapshot { return tx.writer.Branch().Tip }
-func (tx *Tx) hasWorkspace() bool     { return tx.place.ID != "" }
+func (tx *Tx) hasWorkspace() bool     { return tx.place.Exists() }
 
 func (tx *Tx) add(entries ...journal.Entry) error {
 	_, err := tx.writer.Add(entries...)
@@ -221,7 +225,7 @@ func (tx *Tx) commit(ctx context.Context) error {
 	if err := tx.writer.Sync(ctx); err != nil {
 		return err
 	}
-	if tx.tip().Commit != tx.announced.Tip.Commit {
+	if tx.tip().Commit != tx.announced.Tip.Commit && !tx.access.noTidy {
 		defer tx.store.tidy(tx.snapshots)
 	}
 	// From here on the change is stored, so a failure is no more than a warning.
@@ -234,7 +238,8 @@ func (tx *Tx) commit(ctx context.Context) error {
 
 func (tx *Tx) announce() {
 	before, after := tx.announced, tx.writer.Branch()
-	switch tx.announced = after; {
+	tx.announced = after
+	switch {
 	case tx.access.quiet:
 	case before.State.ID == "":
 		tx.store.announce(Created, after.State)

@@ -234,8 +234,8 @@ func (w *Writer) describe(facts Facts, files Files) Snapshot {
 	snap.Complete = facts.Complete && facts.Kind == Delta && w.tree.state.Turn.Status == journal.Completed
 	turn := w.tree.state.Turn.Number
 	w.change(func(s *State) {
-		if snap.At.After(s.UpdatedAt) && facts.Kind != Meta {
-			s.UpdatedAt = snap.At
+		if facts.Kind != Meta {
+			s.touch(snap.At)
 		}
 		if facts.Kind == Start {
 			s.Baseline = snap.Number

@@ -136,10 +136,22 @@ func (s *State) apply(e journal.Entry) error {
 	if e.Usage != nil {
 		s.spend(*e.Usage)
 	}
-	if e.At.After(s.UpdatedAt) && !onlyProtocolState(e) {
-		s.UpdatedAt = e.At
+	if !onlyProtocolState(e) {
+		s.touch(e.At)
 	}
 	return nil
+}
+
+// clockSkew is how far another machine's clock may be ahead.
+const clockSkew = 5 * time.Minute
+
+// touch moves UpdatedAt on. A time that has not come yet would pin it, so that is
+// passed over, and one that got in gives way to the next true one.
+func (s *State) touch(at time.Time) {
+	latest := time.Now().Add(clockSkew)
+	if !at.After(latest) && (at.After(s.UpdatedAt) || s.UpdatedAt.After(latest)) {
+		s.UpdatedAt = at
+	}
 }
 
 func (s *State) applyRecord(e journal.Entry) error {

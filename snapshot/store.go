@@ -19,7 +19,7 @@ var (
 	// ErrExists is returned when a session id or snapshot name is taken.
 	ErrExists = errors.New("already exists")
 	// ErrVersion is returned for data in a format that this release does not know.
-	ErrVersion = errors.New("unknown format version")
+	ErrVersion = problem.ErrVersion
 )
 
 const readme = `# A sessgit store

@@ -76,12 +76,7 @@ func (s *Store) Create(ctx context.Context, state State, from Snapshot, b *repo.
 	if err != nil {
 		return nil, err
 	}
-	if _, err = s.ref(state.ID); err == nil {
-		err = problem.New(ErrExists, "session %q already exists: choose another id, or resume it", state.ID)
-	} else if errors.Is(err, ErrNotFound) {
-		err = errors.Join(s.removeUntracked(state.ID), s.checkAlive(from))
-	}
-	if err != nil {
+	if err := w.prepareNew(ctx, state.ID, from); err != nil {
 		w.Close()
 		return nil, err
 	}
@@ -89,18 +84,55 @@ func (s *Store) Create(ctx context.Context, state State, from Snapshot, b *repo.
 		state.CreatedAt = now()
 	}
 	state.Birth, state.UpdatedAt = uuid.NewString(), state.CreatedAt
+	if state.CreatedAt.After(now().Add(clockSkew)) {
+		state.UpdatedAt = now()
+	}
 	w.live = &liveJournal{path: s.dir.LiveJournal(state.ID), cacheDir: s.dir.SessionCache(state.ID)}
 	w.base, w.stored, w.state = from, state, state
 	w.tree = nextTree{parent: from, state: state}
 	return w, nil
 }
 
-// checkAlive guards against a fork of something that was pruned since it was read.
-func (s *Store) checkAlive(from Snapshot) error {
-	if from.Commit.IsZero() || s.repo.Has(from.Commit) {
+// prepareNew makes sure that id is free, and clears what a deleted session left under it.
+func (w *Writer) prepareNew(ctx context.Context, id string, from Snapshot) error {
+	if _, err := w.store.ref(id); err == nil {
+		return problem.New(ErrExists, "session %q already exists: choose another id, or resume it", id)
+	} else if !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if err := w.keepAlive(ctx, from); err != nil {
+		return err
+	}
+	return w.store.removeUntracked(id)
+}
+
+// keepAlive guards against a fork of something that was deleted since it was read,
+// and that a gc has dropped or is about to.
+func (w *Writer) keepAlive(ctx context.Context, from Snapshot) error {
+	s := w.store
+	if from.Commit.IsZero() {
 		return nil
 	}
-	return problem.New(ErrNotFound, "snapshot %s is no longer in the store: see sessgit log", from.Commit.Short())
+	if tip, err := s.Tip(from.Session.ID); err == nil {
+		if own, err := s.At(tip, from.Number); err == nil && own.Commit == from.Commit {
+			return nil // No branch is deleted while a writer has the store lock.
+		}
+	}
+	lock, err := s.dir.KeepGarbage(ctx)
+	if err != nil {
+		return err
+	}
+	w.locks = append(w.locks, lock)
+	// Our own handle may still have a dropped pack open.
+	fresh, err := repo.Open(s.repo.Dir())
+	if err != nil {
+		return err
+	}
+	defer fresh.Close()
+	if !fresh.Has(from.Commit) {
+		return problem.New(ErrNotFound, "snapshot %s is no longer in the store: see sessgit log", from.Commit.Short())
+	}
+	return nil
 }
 
 func (s *Store) lock(ctx context.Context, id string, b *repo.Batch) (*Writer, error) {

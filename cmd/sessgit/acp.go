@@ -12,7 +12,6 @@ import (
 	"github.com/sessgit/sessgit/internal/acp"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
-	"github.com/sessgit/sessgit/session"
 )
 
 func acpCommand() command {
@@ -60,9 +59,7 @@ func (in *invocation) proxyConfig() (c acp.Config, err error) {
 	c = acp.Config{
 		Principal: in.flags.String("principal"), Ceiling: in.flags.String("ceiling"),
 		In: os.Stdin, Out: os.Stdout, Log: os.Stderr,
-		StoreOptions: func(dir string) []session.Option {
-			return append(in.luaHooks(dir), session.WithEnv(os.Getenv), session.WithLogger(in.logger()))
-		},
+		StoreOptions: in.storeOptions,
 	}
 	if dir := in.flags.String("store"); dir != "" {
 		c.Store = project.RealPath(dir)

@@ -36,7 +36,7 @@ type appendedJSON struct {
 }
 
 func runAppend(in *invocation) error {
-	s, err := in.session()
+	s, err := in.Session()
 	if err != nil {
 		return err
 	}

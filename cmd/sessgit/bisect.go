@@ -10,7 +10,6 @@ import (
 	"github.com/sessgit/sessgit/internal/experiment"
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
-	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -59,7 +58,7 @@ func runBisect(in *invocation) error {
 		runs++
 		in.notef("Run %d: %s is %s.", runs, history.Rev(snap), verdict)
 	}
-	if bisection.Limits, err = in.limits(); err != nil {
+	if bisection.Limits, err = in.Limits(); err != nil {
 		return err
 	}
 	good, bad, err := bisection.Run(in.ctx, points)
@@ -70,8 +69,7 @@ func runBisect(in *invocation) error {
 }
 
 func (in *invocation) bisectPoints() (*snapshot.Store, []snapshot.Snapshot, error) {
-	in.catchUp(in.arg(0), recorder.Reading)
-	snapshots, last, err := in.resolve(in.arg(0))
+	snapshots, last, err := in.ResolveLatest(in.arg(0))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -111,9 +109,9 @@ func inconclusive(points []snapshot.Snapshot, good, bad int) error {
 		suspects = append(suspects, history.Rev(snap))
 	}
 	if bad == len(points) {
-		return fail("skipped", "the command never fails, but skipped %s: make it able to judge those", named(suspects))
+		return fail("skipped", "the command never fails, but skipped %s: make it able to judge those", term.Named(suspects))
 	}
-	return fail("skipped", "the first bad snapshot is one of %s, as the command skipped all but the last: make it able to judge those", named(suspects))
+	return fail("skipped", "the first bad snapshot is one of %s, as the command skipped all but the last: make it able to judge those", term.Named(suspects))
 }
 
 func (in *invocation) printCulprit(snapshots *snapshot.Store, good, bad snapshot.Snapshot, runs int) error {

@@ -65,7 +65,7 @@ func blame(in *invocation) error {
 	if len(in.args) == 2 {
 		rev = in.arg(0)
 	}
-	snapshots, found, err := in.resolve(rev)
+	snapshots, found, err := in.Resolve(rev)
 	if err != nil {
 		return err
 	}
@@ -117,8 +117,9 @@ func (in *invocation) lineRange() (o audit.BlameOptions, err error) {
 
 // currentContent is the file on disk, or nil unless it is a plain file in the session's own folder.
 func (in *invocation) currentContent(snapshots *snapshot.Store, session, path string) []byte {
-	home, bound := project.Of(layout.Store(snapshots.Repo().Dir()), session)
-	if here, ok := in.place(); !ok || !bound || here.ID != home.ID {
+	home, homeErr := project.Of(layout.Store(snapshots.Repo().Dir()), session)
+	here, hereErr := in.Place()
+	if homeErr != nil || hereErr != nil || !here.Exists() || here.ID != home.ID {
 		return nil
 	}
 	full := filepath.Join(home.Root, filepath.FromSlash(path))

@@ -13,7 +13,7 @@ import (
 
 // unrecorded is [history.Unrecorded] under this invocation's settings.
 func (in *invocation) unrecorded(snapshots *snapshot.Store, tip snapshot.Snapshot) (c history.Change, release func(), err error) {
-	limits, err := in.limits()
+	limits, err := in.Limits()
 	if err != nil {
 		return c, nil, err
 	}

@@ -92,6 +92,7 @@ func (in *invocation) dispatch(args []string) error {
 			if err := in.takeStoreName(); err != nil {
 				return err
 			}
+			in.startRequest()
 			return line.command.run(in)
 		},
 	}

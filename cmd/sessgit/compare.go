@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
-	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -51,7 +49,7 @@ type resultJSON struct {
 }
 
 func runCompare(in *invocation) error {
-	snapshots, revs, err := in.resolveRelated(in.args)
+	snapshots, revs, err := in.ResolveRelated(in.args)
 	if err != nil {
 		return err
 	}
@@ -70,23 +68,6 @@ func runCompare(in *invocation) error {
 	return in.printComparison(c)
 }
 
-// resolveRelated resolves REVs that must all be in one store.
-func (in *invocation) resolveRelated(names []string) (snapshots *snapshot.Store, revs []snapshot.Rev, err error) {
-	for _, name := range names {
-		in.catchUp(name, recorder.Reading)
-		holder, rev, err := in.resolve(name)
-		if err != nil {
-			return nil, nil, err
-		}
-		snapshots = cmp.Or(snapshots, holder)
-		if holder.Repo().Dir() != snapshots.Repo().Dir() {
-			return nil, nil, history.Unrelated(revs[0], rev)
-		}
-		revs = append(revs, rev)
-	}
-	return snapshots, revs, nil
-}
-
 func (in *invocation) compare(snapshots *snapshot.Store, point snapshot.Snapshot, revs []snapshot.Rev) (c comparisonJSON, err error) {
 	results, err := history.Compare(in.ctx, snapshots, point, revs)
 	if err != nil {
@@ -94,7 +75,10 @@ func (in *invocation) compare(snapshots *snapshot.Store, point snapshot.Snapshot
 	}
 	c.point, c.Results = point, []resultJSON{}
 	for _, r := range results {
-		place, _ := project.Of(layout.Store(snapshots.Repo().Dir()), r.ID)
+		place, err := project.Of(layout.Store(snapshots.Repo().Dir()), r.ID)
+		if err != nil {
+			return c, err
+		}
 		c.Results = append(c.Results, resultJSON{Result: r, Workspace: place.Root})
 	}
 	c.ForkPoint, err = describeSnapshot(snapshots, point)

@@ -113,7 +113,7 @@ func (in *invocation) values(usage string) (words []string) {
 	if !strings.Contains(usage, "REV") && !strings.Contains(usage, "SESSION") {
 		return nil
 	}
-	store, err := in.store()
+	store, err := in.Store()
 	if err != nil {
 		return nil
 	}
@@ -121,7 +121,7 @@ func (in *invocation) values(usage string) (words []string) {
 	for _, info := range list {
 		words = append(words, info.ID)
 	}
-	if _, tip, err := in.resolve(""); err == nil && strings.Contains(usage, "REV") {
+	if _, tip, err := in.Resolve(""); err == nil && strings.Contains(usage, "REV") {
 		words = append(words, slices.Sorted(maps.Keys(tip.Snapshot.Session.Names))...)
 	}
 	return words

@@ -30,7 +30,7 @@ type contextJSON struct {
 }
 
 func runContext(in *invocation) error {
-	snapshots, rev, err := in.resolve(in.arg(0))
+	snapshots, rev, err := in.Resolve(in.arg(0))
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (in *invocation) contextAt(snapshots *snapshot.Store, rev snapshot.Rev) (jo
 		path, err := snapshots.Path(rev.Snapshot)
 		return journal.BuildContext(path), rev.Snapshot.Session, err
 	}
-	s, err := in.get(rev.Session)
+	s, err := in.Get(rev.Session)
 	if err != nil {
 		return journal.Context{}, snapshot.State{}, err
 	}

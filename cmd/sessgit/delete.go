@@ -5,7 +5,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -31,27 +30,19 @@ space returns at the next sessgit gc.`,
 }
 
 func runDelete(in *invocation) error {
-	id, err := in.findSession(in.args[0])
-	if err != nil {
-		return err
-	}
-	what := "session " + snapshot.ShortID(id)
-	// A session that cannot be read can still be deleted.
-	if s, err := in.get(id); err == nil {
-		info, _ := s.Info(in.ctx)
-		if info.Running && !in.flags.Bool("force") {
-			return problem.New(session.ErrTurnInFlight, "turn %d of %s is still running: wait for it, or add --force", info.Turns, what)
+	var what string
+	options := session.DeleteOptions{Children: in.flags.Bool("children"), UnlessRunning: !in.flags.Bool("force")}
+	id, err := in.Delete(in.args[0], options, func(info session.Info, readable bool) error {
+		what = "session " + snapshot.ShortID(info.ID)
+		if readable {
+			what += fmt.Sprintf(" (%q, %s)", titleOf(info), term.Counted(info.Turns, "turn"))
 		}
-		what += fmt.Sprintf(" (%q, %s)", titleOf(info), term.Counted(info.Turns, "turn"))
-	}
-	if err := in.confirm("Delete " + what + " for good?"); err != nil {
-		return fmt.Errorf("%s is not deleted: %w", what, err)
-	}
-	store, err := in.store()
+		if err := in.confirm("Delete " + what + " for good?"); err != nil {
+			return fmt.Errorf("%s is not deleted: %w", what, err)
+		}
+		return nil
+	})
 	if err != nil {
-		return err
-	}
-	if err := store.Delete(in.ctx, id, session.DeleteOptions{Children: in.flags.Bool("children")}); err != nil {
 		return err
 	}
 	if in.json {

@@ -87,7 +87,7 @@ func describeSnapshot(snapshots *snapshot.Store, snap snapshot.Snapshot) (d snap
 
 // describeOwn describes a snapshot of the invocation's store.
 func (in *invocation) describeOwn(snap snapshot.Snapshot) (snapshotJSON, error) {
-	snapshots, err := in.snapshots()
+	snapshots, err := in.Snapshots()
 	if err != nil {
 		return snapshotJSON{}, err
 	}

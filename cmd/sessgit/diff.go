@@ -30,7 +30,7 @@ func statFlag() cli.Flag {
 }
 
 func runDiff(in *invocation) error {
-	snapshots, first, err := in.resolve(in.arg(0))
+	snapshots, first, err := in.Resolve(in.arg(0))
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func runDiff(in *invocation) error {
 
 // defaultFor is the session of a second REV that names none: the chosen one, else the first's.
 func (in *invocation) defaultFor(first string) string {
-	if id, err := in.sessionID(); err == nil && id != "" {
+	if id, err := in.SessionID(); err == nil && id != "" {
 		return id
 	}
 	return first

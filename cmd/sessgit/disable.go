@@ -6,7 +6,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/install"
-	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
 )
@@ -45,7 +44,7 @@ func disable(in *invocation) error {
 	case in.flags.Bool("global"):
 		result.Hooks, err = installer.Remove(install.Global)
 	default:
-		result, err = in.disableHere(installer)
+		result.Hooks, result.OptedOut, err = in.Disable(installer)
 	}
 	if in.json {
 		result.Hooks, result.Error = orEmpty(result.Hooks), describeError(err)
@@ -63,36 +62,13 @@ func disable(in *invocation) error {
 	return err
 }
 
-func (in *invocation) disableHere(installer install.Installer) (result disabledJSON, err error) {
-	root, err := in.root()
-	if err != nil {
-		return result, err
-	}
-	store, err := in.store()
-	if err != nil {
-		return result, err
-	}
-	// In the home folder, a project's settings would be the user's own.
-	if err := project.CheckRoot(root, store.Dir()); err != nil {
-		return result, err
-	}
-	result.Hooks, err = installer.Remove(root)
-	if dir := layout.Store(store.Dir()); install.Reaches(dir, root) {
-		if chooseErr := install.Choose(in.ctx, dir, root, false); chooseErr != nil {
-			return result, chooseErr
-		}
-		result.OptedOut = root
-	}
-	return result, err
-}
-
 func (in *invocation) disableAll(installer install.Installer) ([]install.Hooks, error) {
 	stores := project.Stores()
 	if named := in.flags.String("store"); named != "" {
 		stores = append(stores, named)
 	}
 	done, err := installer.RemoveAll(stores)
-	if root, rootErr := in.root(); rootErr == nil { // a copy that has never recorded
+	if root, rootErr := in.Root(); rootErr == nil { // a copy that has never recorded
 		here, hereErr := installer.Remove(root)
 		done, err = append(done, here...), cmp.Or(err, hereErr)
 	}

@@ -2,9 +2,7 @@ package main
 
 import (
 	"cmp"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,9 +10,7 @@ import (
 	"github.com/sessgit/sessgit/internal/agent/registry"
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/install"
-	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
-	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/session"
@@ -86,64 +82,16 @@ func enable(in *invocation) error {
 }
 
 func (in *invocation) enableHere(installer install.Installer, adapters []agent.Adapter, result *enabledJSON) error {
-	root, err := in.root()
-	if err != nil {
-		return err
+	enabled, enableErr := in.Enable(installer, adapters)
+	if len(enabled.Hooks) == 0 {
+		return enableErr
 	}
-	store, err := in.store()
-	if err != nil {
-		return err
+	result.Hooks, result.Workspace, result.Session = enabled.Hooks, enabled.Root, enabled.First.Session.ID
+	snapshots, err := in.Snapshots()
+	if err == nil {
+		result.Skipped, err = history.Skipped(snapshots, enabled.First)
 	}
-	if err := install.Choose(in.ctx, layout.Store(store.Dir()), root, true); err != nil {
-		return err
-	}
-	if err := recorder.ResetHealth(installer.Env, root); err != nil {
-		return err
-	}
-	if named := in.flags.String("store"); named != "" && named != os.Getenv("SESSGIT_DIR") {
-		in.warnf("hooks take no flags: set SESSGIT_DIR to %s where the agent runs", store.Dir())
-	}
-	// The hooks come first, so that they are among the files and are no edit of the user's.
-	hooks, hooksErr := installer.Add(adapters, root)
-	if len(hooks) == 0 {
-		return hooksErr
-	}
-	if result.Session, result.Skipped, err = in.firstCapture(); err != nil {
-		// A workspace that cannot be captured would make every hook fail.
-		return cmp.Or(installer.Revert(hooks, root), err)
-	}
-	result.Hooks, result.Workspace = hooks, root
-	return hooksErr
-}
-
-// firstCapture does the slow capture that hooks then build on, unless one was done.
-func (in *invocation) firstCapture() (id string, skipped []workspace.Skipped, err error) {
-	place, ok := in.place()
-	if ok {
-		id = place.Current()
-	}
-	snapshots, err := in.snapshots()
-	if err != nil {
-		return "", nil, err
-	}
-	tip, err := snapshots.Tip(id)
-	pulled := in.awaited(id) && len(place.CapturesSince(time.Now())) == 0
-	if err != nil || tip.Files.IsZero() || pulled {
-		s, err := in.create(session.Options{})
-		if err != nil {
-			return "", nil, err
-		}
-		if tip, err = snapshots.Tip(s.ID()); err != nil {
-			return "", nil, err
-		}
-	}
-	if pulled { // It stays the one to resume.
-		if err := place.SetCurrent(id); err != nil {
-			return "", nil, err
-		}
-	}
-	skipped, err = history.Skipped(snapshots, tip)
-	return tip.Session.ID, skipped, err
+	return cmp.Or(enableErr, err)
 }
 
 func (in *invocation) printEnabled(result enabledJSON) {

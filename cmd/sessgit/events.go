@@ -29,11 +29,11 @@ id, title, updated_at and message_count.`,
 func streamEvents(in *invocation) (err error) {
 	var only string
 	if in.flags.String("session") != "" {
-		if only, err = in.sessionID(); err != nil {
+		if only, err = in.SessionID(); err != nil {
 			return err
 		}
 	}
-	store, err := in.store()
+	store, err := in.Store()
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func runExport(in *invocation) error {
 	if !ok {
 		return in.usageError("--format is %q, not one of %s", in.flags.String("format"), strings.Join(exportFormats().Names(), ", "))
 	}
-	snapshots, rev, err := in.resolve(in.arg(0))
+	snapshots, rev, err := in.Resolve(in.arg(0))
 	if err != nil {
 		return err
 	}
@@ -63,8 +63,12 @@ func runExport(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	store, err := in.Store()
+	if err != nil {
+		return err
+	}
 	options := remote.PushOptions{Allowed: allowed, Progress: in.progress.Update}
-	return transferFailure(remote.WithMasked(in.ctx, snapshots, rev, options, func(masked snapshot.Rev, leaks []remote.Leak) error {
+	return transferFailure(remote.WithMasked(in.ctx, store, rev, options, func(masked snapshot.Rev, leaks []remote.Leak) error {
 		in.noteLeaks("Masked", leaks)
 		if len(leaks) == 0 {
 			in.notef("Found no secret to mask.")

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/sessgit/sessgit/internal/policy"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/session"
@@ -59,6 +60,7 @@ func classify(err error) *failure {
 	for _, kind := range []failure{
 		{cause: session.ErrConflict, code: "conflict", status: exitProtected},
 		{cause: session.ErrTurnInFlight, code: "turn_in_flight", status: exitProtected},
+		{cause: policy.ErrSeveralSessions, code: "several_sessions", status: exitProtected},
 		{cause: term.ErrNoTerminal, code: "usage", status: exitUsage},
 		{cause: session.ErrDamaged, code: "damaged", status: exitFailed},
 		{cause: snapshot.ErrVersion, code: "version", status: exitFailed},

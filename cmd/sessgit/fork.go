@@ -7,8 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/sessgit/sessgit/internal/project"
-	"github.com/sessgit/sessgit/internal/recorder"
+	"github.com/sessgit/sessgit/internal/policy"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -51,8 +50,8 @@ func (in *invocation) checkNotEmpty(names ...string) error {
 
 type forkJSON struct {
 	sessionJSON
-	Continue *continueJSON `json:"continue,omitempty"`
-	Error    *errorJSON    `json:"error,omitempty"` // the fork exists, but lacks some files
+	Continue *policy.Continuation `json:"continue,omitempty"`
+	Error    *errorJSON           `json:"error,omitempty"` // the fork exists, but lacks some files
 }
 
 func runFork(in *invocation) error {
@@ -66,52 +65,27 @@ func runFork(in *invocation) error {
 	if !setup.IsZero() && in.flags.String("to") == "" {
 		return in.usageError("--copy and --setup need a folder: name one with --to")
 	}
-	in.catchUp(in.arg(0), recorder.Reading)
-	snapshots, rev, err := in.resolvePoint(in.arg(0))
+	then, err := in.then()
 	if err != nil {
 		return err
 	}
 	options := session.ForkOptions{
 		ID: in.flags.String("id"), Title: in.flags.String("title"), Through: in.flags.String("through"), Workspace: in.flags.String("to"),
 	}
-	if options.Through == "" {
-		options.At = rev.Snapshot
-	} else if !rev.Whole {
-		return in.usageError("%s and --through both name a point to fork at", in.arg(0))
-	}
-	source, err := in.get(rev.Session)
-	if err != nil {
-		return err
-	}
-	sequel, err := in.planSequel(source)
-	if err != nil {
-		return err
-	}
-	empty, _ := project.IsEmpty(options.Workspace) // Fork reports a folder that cannot be read.
-	forked, forkErr := source.Fork(in.ctx, options)
-	if forked == nil {
+	setup.Output = os.Stderr
+	forked, forkErr := in.Fork(in.arg(0), options, setup, then)
+	if forked.Session == nil {
 		return forkErr
 	}
-	if !empty && forkErr == nil {
-		in.notef("The checkout's own files are saved: %s brings them back.", term.Quote("sessgit", "-C", forked.Workspace(), "undo"))
-	}
-	in.warnOfOlderFiles(options.At)
-	unread := in.pointOutHeld(snapshots, forked)
-	if setup.Output = os.Stderr; forkErr == nil && !setup.IsZero() {
-		forkErr = setup.Prepare(in.ctx, forked)
-	}
-	var next *continueJSON
-	// Writing a transcript takes as long as the session is, which a bare fork must not.
-	if forkErr == nil && (options.Workspace != "" || sequel.asked()) {
-		next, forkErr = sequel.write(forked)
-	}
-	if err := cmp.Or(in.printFork(snapshots, forked, next, forkErr), forkErr); err != nil {
+	in.warnOfOlderFiles(forked.At)
+	printErr := in.printFork(forked.Session, forked.Next, forkErr)
+	if err := cmp.Or(printErr, forkErr); err != nil {
 		return err
 	}
-	return in.goOnAfterReview(next, false, unread)
+	return in.goOn(forked.Next, forked.Unread, false)
 }
 
-func (in *invocation) printFork(snapshots *snapshot.Store, forked *session.Session, next *continueJSON, forkErr error) error {
+func (in *invocation) printFork(forked *session.Session, next *policy.Continuation, forkErr error) error {
 	described, err := in.describeSession(forked)
 	if err != nil {
 		return err
@@ -120,6 +94,10 @@ func (in *invocation) printFork(snapshots *snapshot.Store, forked *session.Sessi
 		return in.printJSON(forkJSON{described, next, describeError(forkErr)})
 	}
 	if err := in.printSession(forked); err != nil || forkErr != nil {
+		return err
+	}
+	snapshots, err := in.Snapshots()
+	if err != nil {
 		return err
 	}
 	tip, err := snapshots.Tip(forked.ID())

@@ -12,18 +12,6 @@ import (
 	"github.com/sessgit/sessgit/journal"
 )
 
-// maxNamed is how many paths a line names before it counts the rest.
-const maxNamed = 5
-
-// named lists the first few names on one safe line.
-func named(names []string) string {
-	text := strings.Join(names[:min(len(names), maxNamed)], ", ")
-	if rest := len(names) - maxNamed; rest > 0 {
-		text += fmt.Sprintf(" and %d more", rest)
-	}
-	return term.Line(text, 0)
-}
-
 // ago writes a recent time as an age, and any other as a date.
 func ago(t time.Time) string {
 	switch age := time.Since(t); {

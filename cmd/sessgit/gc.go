@@ -14,6 +14,7 @@ import (
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/writepath"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -51,6 +52,7 @@ type gcRequest struct {
 // gcJob is the work on one store. It has at most one of the two plans.
 type gcJob struct {
 	dir           string
+	path          writepath.Path
 	store         *snapshot.Store
 	expiry        *gc.Expiry
 	purge         *gc.Purge
@@ -126,19 +128,21 @@ func (in *invocation) purgePaths() (paths []string, err error) {
 
 func (in *invocation) gcJobs() (jobs []*gcJob, err error) {
 	if !in.flags.Bool("all") {
-		if _, err := in.sessionID(); err != nil { // -s may name another project's.
+		if _, err := in.SessionID(); err != nil { // -s may name another project's.
 			return nil, err
 		}
-		store, err := in.snapshots()
+		store, err := in.Store()
 		if err != nil {
 			return nil, err
 		}
-		return []*gcJob{{dir: store.Repo().Dir(), store: store}}, nil
+		snapshots, err := store.Snapshots()
+		return []*gcJob{{dir: store.Dir(), path: writepath.Of(store), store: snapshots}}, err
 	}
 	for _, dir := range project.Stores() {
 		job := &gcJob{dir: dir}
 		var store *session.Store
 		if store, job.err = in.openStore(dir); job.err == nil {
+			job.path = writepath.Of(store)
 			job.store, job.err = store.Snapshots()
 		}
 		jobs = append(jobs, job)
@@ -169,9 +173,9 @@ func (j *gcJob) deletes() bool {
 func (j *gcJob) run(ctx context.Context) {
 	switch {
 	case j.expiry != nil:
-		j.err = j.expiry.Apply(ctx)
+		j.err = j.expiry.Apply(ctx, j.path)
 	case j.purge != nil:
-		j.err = j.purge.Apply(ctx)
+		j.err = j.purge.Apply(ctx, j.path)
 	}
 	if j.err == nil {
 		j.err = gc.Compress(ctx, j.store)
@@ -196,5 +200,5 @@ func gcFailure(r gcRequest, jobs []*gcJob) (err error) {
 		return err
 	}
 	return &failure{code: "not_found", status: exitFailed, paths: unknown,
-		cause: fmt.Errorf("no snapshot holds %s: check the spelling and letter case", named(unknown))}
+		cause: fmt.Errorf("no snapshot holds %s: check the spelling and letter case", term.Named(unknown))}
 }

@@ -71,7 +71,7 @@ func (r gcReport) printPurge(job *gcJob) {
 		return
 	}
 	r.printf("%sTo go for good: %s (%s, %s), held by %s of %s. Every snapshot gets a new commit id.\n", r.prefix(job),
-		named(p.Known), term.Counted(p.Versions(), "version"), sizeText(p.Bytes), term.Counted(p.Snapshots, "snapshot"), term.Counted(p.Sessions, "session"))
+		term.Named(p.Known), term.Counted(p.Versions(), "version"), sizeText(p.Bytes), term.Counted(p.Snapshots, "snapshot"), term.Counted(p.Sessions, "session"))
 	if len(p.Copies) > 0 {
 		r.printf("The same bytes stay under other paths, unless you purge those too:\n")
 	}

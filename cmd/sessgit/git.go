@@ -27,10 +27,10 @@ func runGit(in *invocation) error {
 	if len(in.rest) == 0 {
 		return in.usageError("git's arguments are missing, as in sessgit git log --all")
 	}
-	if _, err := in.sessionID(); err != nil { // -s may name another project's.
+	if _, err := in.SessionID(); err != nil { // -s may name another project's.
 		return err
 	}
-	snapshots, err := in.snapshots()
+	snapshots, err := in.Snapshots()
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func runHook(in *invocation) error {
 		return err
 	}
 	if queue := in.flags.String("late"); queue != "" {
-		r, err := in.recorder()
+		r, err := in.Recorder()
 		if err != nil {
 			return err
 		}
@@ -70,16 +70,6 @@ func runHook(in *invocation) error {
 		hook.StoreDir = project.RealPath(dir)
 	}
 	return hook.Run(in.ctx, in.input())
-}
-
-// recorder records agents in the store, and warns of faults in their transcripts.
-func (in *invocation) recorder() (*recorder.Recorder, error) {
-	store, err := in.store()
-	if err != nil {
-		return nil, err
-	}
-	env, _ := agent.SystemEnv() // Without a home folder no agent is found, and all else works.
-	return &recorder.Recorder{Store: store, Env: env, Report: func(p recorder.Problem) { in.warnf("%s", p) }}, nil
 }
 
 // adapters returns the agents with these names, each once.

@@ -19,26 +19,29 @@ type hooksJSON struct {
 	recorder.Health
 }
 
-func hooksOf(store *session.Store, root string) hooksJSON {
+func hooksOf(store *session.Store, root string) (hooksJSON, error) {
 	hooks := hooksJSON{Agents: []string{}}
 	installer, err := install.System()
 	if err != nil {
-		return hooks // Without a home folder there are no agents.
+		return hooks, nil // Without a home folder there are no agents.
 	}
 	dir := layout.Store(store.Dir())
 	hooks.Health = recorder.HealthOf(installer.Env, root)
-	if hooks.OptedOut = project.OptedOut(dir, root); hooks.OptedOut || project.CheckRoot(root, store.Dir()) != nil {
-		return hooks
+	hooks.OptedOut, err = project.OptedOut(dir, root)
+	if err != nil || hooks.OptedOut || project.CheckRoot(root, store.Dir()) != nil {
+		return hooks, err
 	}
 	present := installer.Present(root)
-	if install.Reaches(dir, root) {
+	if reaches, err := install.Reaches(dir, root); err != nil {
+		return hooks, err
+	} else if reaches {
 		present = append(present, installer.Present(install.Global)...)
 	}
 	for _, a := range present {
 		hooks.Agents = append(hooks.Agents, a.Name())
 	}
 	hooks.Agents = orEmpty(slices.Compact(slices.Sorted(slices.Values(hooks.Agents))))
-	return hooks
+	return hooks, nil
 }
 
 func (o *output) printHookStatus(hooks hooksJSON) {

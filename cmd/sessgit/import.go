@@ -39,7 +39,7 @@ type importedJSON struct {
 }
 
 func runImport(in *invocation) error {
-	r, err := in.recorder()
+	r, err := in.Recorder()
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (in *invocation) filesToImport(env agent.Env) (files []recorder.File, err e
 	if len(files) > 0 {
 		return files, nil
 	}
-	root, err := in.root()
+	root, err := in.Root()
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (in *invocation) describeImported(results []recorder.Imported) ([]importedJ
 		if i, ok := listed[result.Session]; ok {
 			sessions[i].Changed = sessions[i].Changed || result.Changed
 		} else if result.Session != "" {
-			s, err := in.get(result.Session)
+			s, err := in.Get(result.Session)
 			if err != nil {
 				return nil, err
 			}

@@ -34,7 +34,7 @@ func runList(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	store, err := in.store()
+	store, err := in.Store()
 	if err != nil {
 		return err
 	}
@@ -49,25 +49,27 @@ func runList(in *invocation) error {
 	}
 	in.page()
 	if !in.json {
-		in.printSessions(infos)
-		return nil
+		current, err := in.CurrentID()
+		if err == nil {
+			in.printSessions(infos, current)
+		}
+		return err
 	}
 	list := make([]sessionJSON, len(infos))
 	for i, info := range infos {
-		place, _ := project.Of(layout.Store(store.Dir()), info.ID)
+		place, err := project.Of(layout.Store(store.Dir()), info.ID)
+		if err != nil {
+			return err
+		}
 		list[i] = sessionJSON{Info: info, Workspace: place.Root}
 	}
 	return in.printJSON(list)
 }
 
-func (in *invocation) printSessions(infos []session.Info) {
+func (in *invocation) printSessions(infos []session.Info, current string) {
 	if len(infos) == 0 {
 		in.notef("No sessions to list. Record one with sessgit enable or run; --all includes those with no message.")
 		return
-	}
-	current := ""
-	if place, ok := in.place(); ok {
-		current = place.Current()
 	}
 	dim := in.style.Dim
 	table := term.Table{Right: []int{1, 2}, MaxWidth: in.columns()}

@@ -51,7 +51,7 @@ func runLog(in *invocation) error {
 	if in.flags.IsSet("commit") {
 		return in.logCommit(w)
 	}
-	snapshots, rev, err := in.resolve(in.arg(0))
+	snapshots, rev, err := in.Resolve(in.arg(0))
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (in *invocation) printOpenTurn(snapshots *snapshot.Store, id string) error 
 	if err != nil || !turn.Running() && !branch.Ended() {
 		return err
 	}
-	s, err := in.get(id)
+	s, err := in.Get(id)
 	if err != nil {
 		return err
 	}

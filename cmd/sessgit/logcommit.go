@@ -23,7 +23,7 @@ func (in *invocation) logCommit(w window) error {
 	if err != nil {
 		return err
 	}
-	snapshots, err := in.snapshots()
+	snapshots, err := in.Snapshots()
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (in *invocation) logCommit(w window) error {
 
 // userCommit reads the commit that --commit names, with only the files under paths.
 func (in *invocation) userCommit(paths []string) (*usergit.Commit, error) {
-	root, err := in.root()
+	root, err := in.Root()
 	if err != nil {
 		return nil, err
 	}

@@ -35,16 +35,16 @@ func printPath(in *invocation) error {
 
 func (in *invocation) chosenPath() (string, error) {
 	if in.flags.Bool("sidecar") {
-		s, err := in.session()
+		s, err := in.Session()
 		if err != nil {
 			return "", err
 		}
 		return s.Sidecar(in.ctx)
 	}
-	if _, err := in.sessionID(); err != nil { // -s may name another project's.
+	if _, err := in.SessionID(); err != nil { // -s may name another project's.
 		return "", err
 	}
-	store, err := in.store()
+	store, err := in.Store()
 	if err != nil {
 		return "", err
 	}

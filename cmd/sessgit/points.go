@@ -25,11 +25,11 @@ func listPoints(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	snapshots, rev, err := in.resolve("")
+	snapshots, rev, err := in.Resolve("")
 	if err != nil {
 		return err
 	}
-	s, err := in.get(rev.Session)
+	s, err := in.Get(rev.Session)
 	if err != nil {
 		return err
 	}
@@ -73,12 +73,12 @@ func restoreLine(s *session.Session, back history.WayBack, flags []string) strin
 // flagsToReach returns the flags with which a pasted restore is not refused.
 func (in *invocation) flagsToReach(s *session.Session) (flags []string) {
 	if in.flags.String("store") != "" {
-		flags = append(flags, "--store", in.knownStore.Dir())
+		flags = append(flags, "--store", in.StoreDir())
 	}
-	if s.Workspace() != "" && (in.flags.String("C") != "" || in.checkOwnFolder(s) != nil) {
+	if s.Workspace() != "" && (in.flags.String("C") != "" || in.CheckOwnFolder(s) != nil) {
 		flags = append(flags, "-C", s.Workspace())
 	}
-	if in.flags.String("session") != "" || in.checkAlone(s) != nil {
+	if in.flags.String("session") != "" || in.CheckAlone(s) != nil {
 		flags = append(flags, "-s", snapshot.ShortID(s.ID()))
 	}
 	if info, err := s.Info(in.ctx); err == nil && info.Running {
@@ -101,7 +101,7 @@ func (in *invocation) printPoints(s *session.Session, points []pointJSON) {
 		}
 		in.printf("\n%s %s\n", heading, in.fit(p.Summary, term.Width(heading)+1))
 		if len(p.Deleted) > 0 {
-			in.printf("%s%s\n", margin, in.style.Red(fmt.Sprintf("deleted %s: %s", term.Counted(len(p.Deleted), "file"), named(p.Deleted))))
+			in.printf("%s%s\n", margin, in.style.Red(fmt.Sprintf("deleted %s: %s", term.Counted(len(p.Deleted), "file"), term.Named(p.Deleted))))
 		}
 		if others := p.Changed - len(p.Deleted); others > 0 {
 			in.printf("%swrote %s\n", margin, term.Counted(others, "file"))
@@ -116,7 +116,7 @@ func (in *invocation) printEarlier(id string) {
 	}
 	command := []string{"sessgit", "restore", "-s", snapshot.ShortID(id)}
 	if in.flags.String("store") != "" {
-		command = append(command, "--store", in.knownStore.Dir())
+		command = append(command, "--store", in.StoreDir())
 	}
 	in.printf("\nThe points of the session before it: %s\n", in.style.Cyan(term.Quote(command...)))
 }

@@ -10,10 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
-	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
-	"github.com/sessgit/sessgit/internal/project"
-	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/remote"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
@@ -56,40 +53,32 @@ func runPush(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	snapshots, err := in.snapshots()
+	to, err := in.remote()
 	if err != nil {
 		return err
 	}
-	to, err := in.pushTarget(snapshots)
-	if err != nil {
-		return err
+	if err := in.CheckPushTarget(to, in.flags.Bool("to-code-remote")); err != nil {
+		return transferFailure(err, remote.Result{})
 	}
 	if options.Allowed, err = in.allowedSecrets(in.flags.StringSlice("allow")...); err != nil {
 		return err
 	}
-	if !options.DryRun {
-		if err := in.saveBeforePush(snapshots, options.Sessions); err != nil {
-			return err
-		}
-	}
-	result, err := remote.Push(in.ctx, snapshots, to, options)
-	if (err == nil || errors.Is(err, remote.ErrSecrets)) && !options.DryRun {
-		err = cmp.Or(err, to.Remember(in.ctx, snapshots.Repo(), in.flags.String("as")))
-	}
+	result, err := in.Push(to, in.flags.String("as"), options)
 	err = transferFailure(err, result)
-	return cmp.Or(in.printPushed(to, result, err), err)
+	printErr := in.printPushed(to, result, err)
+	return cmp.Or(printErr, err)
 }
 
 func (in *invocation) pushOptions() (o remote.PushOptions, err error) {
-	o = remote.PushOptions{Redact: in.flags.Bool("redact"), DryRun: in.flags.Bool("dry-run"), Progress: in.progress.Update}
+	o = remote.PushOptions{Redact: in.flags.Bool("redact")}
 	if !in.flags.Bool("all") {
-		s, err := in.session()
+		s, err := in.Session()
 		if err == nil {
 			o.Sessions = []string{s.ID()}
 		}
 		return o, err
 	}
-	snapshots, err := in.snapshots()
+	snapshots, err := in.Snapshots()
 	if err != nil {
 		return o, err
 	}
@@ -97,59 +86,6 @@ func (in *invocation) pushOptions() (o remote.PushOptions, err error) {
 		err = problem.New(session.ErrNotFound, "this project has no session to push: see sessgit status")
 	}
 	return o, err
-}
-
-func (in *invocation) pushTarget(snapshots *snapshot.Store) (remote.Remote, error) {
-	to, err := in.remote(snapshots.Repo())
-	if err != nil {
-		return "", err
-	}
-	root, err := in.root()
-	if err != nil {
-		return "", err
-	}
-	roots := []string{root}
-	for _, place := range project.Workspaces(layout.Store(snapshots.Repo().Dir())) {
-		if place.Root != root {
-			roots = append(roots, place.Root)
-		}
-	}
-	return to, transferFailure(to.CheckTarget(in.ctx, snapshots.Repo(), roots, in.flags.Bool("to-code-remote")), remote.Result{})
-}
-
-// saveBeforePush records the files of each session that is its folder's current one.
-// Another session's folder has moved on without it.
-func (in *invocation) saveBeforePush(snapshots *snapshot.Store, ids []string) error {
-	for _, id := range ids {
-		place, ok := project.Of(layout.Store(snapshots.Repo().Dir()), id)
-		if _, err := project.Folder(place.Root); !ok || err != nil || place.Current() != id {
-			continue
-		}
-		in.catchUp(id, recorder.Reading)
-		s, err := in.get(id)
-		if err == nil {
-			err = s.Record(in.ctx, func(tx *session.Tx) error { return in.saveForResume(snapshots, tx) })
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// saveForResume takes a snapshot, unless a resume would give these files anyway.
-func (in *invocation) saveForResume(snapshots *snapshot.Store, tx *session.Tx) error {
-	changed, err := tx.Changed(in.ctx)
-	if err != nil {
-		return err
-	}
-	if b := tx.Writer().Branch(); !changed {
-		if point, err := snapshots.ResumePoint(b); err == nil && point.Files == b.Tip.Files {
-			return nil
-		}
-	}
-	_, err = tx.Snapshot(in.ctx, snapshot.Facts{Kind: snapshot.Manual, Description: "Saved for a push"})
-	return err
 }
 
 func (in *invocation) printPushed(to remote.Remote, result remote.Result, pushErr error) error {

@@ -6,9 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/history"
-	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/session"
-	"github.com/sessgit/sessgit/snapshot"
 )
 
 func restoreCommand() command {
@@ -45,36 +43,12 @@ func runRestore(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	in.catchUp(in.args[0], recorder.Reading)
-	_, rev, err := in.resolve(in.args[0])
+	then, err := in.then()
 	if err != nil {
 		return err
 	}
-	// With -s, REV may be another session's, to take files from.
-	s, err := in.get(rev.Session)
-	if in.flags.String("session") != "" {
-		s, err = in.session()
-	}
-	if err != nil {
-		return err
-	}
-	if err := in.checkChange(s, in.args[0]); err != nil {
-		return err
-	}
-	// Only its conversation could go back, and resume would then pair that with the newest files.
-	if !options.ChatOnly && in.awaited(s.ID()) && !rev.Snapshot.Files.IsZero() {
-		return notResumed(s.ID())
-	}
-	sequel, err := in.planSequel(s)
-	if err != nil {
-		return err
-	}
-	was := in.currentID()
-	result, err := s.Restore(in.ctx, rev.Snapshot, options)
-	if now := in.currentID(); was != "" && now != was {
-		in.notef("This folder's current session is now %s, and no longer %s.", snapshot.ShortID(now), snapshot.ShortID(was))
-	}
-	return sequel.reportRestore(s, result, "Restored "+history.Rev(rev.Snapshot), err)
+	outcome, err := in.Restore(in.args[0], options, then)
+	return in.reportRestore(outcome, "Restored "+history.Rev(outcome.Target), err)
 }
 
 func (in *invocation) restoreOptions() (o session.RestoreOptions, err error) {
@@ -83,8 +57,7 @@ func (in *invocation) restoreOptions() (o session.RestoreOptions, err error) {
 	}
 	typed := slices.Concat(in.args[1:], in.rest)
 	o = session.RestoreOptions{
-		FilesOnly: in.flags.Bool("files-only") || len(typed) > 0, ChatOnly: in.flags.Bool("chat-only"),
-		DryRun: in.flags.Bool("dry-run"), Force: in.flags.Bool("force"),
+		FilesOnly: in.flags.Bool("files-only") || len(typed) > 0, ChatOnly: in.flags.Bool("chat-only"), Force: in.flags.Bool("force"),
 	}
 	if o.FilesOnly && o.ChatOnly {
 		return o, in.usageError("--chat-only goes with neither --files-only nor a PATH")

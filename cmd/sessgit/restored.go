@@ -1,10 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/sessgit/sessgit/internal/history"
+	"github.com/sessgit/sessgit/internal/policy"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/session"
@@ -23,14 +23,14 @@ type restoredJSON struct {
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
 
-	Turn     int               `json:"turn"` // of the target
-	Files    bool              `json:"files"`
-	Chat     bool              `json:"chat"`
-	Changes  []session.Change  `json:"changes"`
-	Kept     []session.Skipped `json:"kept"`
-	Spared   []session.Skipped `json:"spared"`
-	Continue *continueJSON     `json:"continue,omitempty"`
-	Error    *errorJSON        `json:"error,omitempty"`
+	Turn     int                  `json:"turn"` // of the target
+	Files    bool                 `json:"files"`
+	Chat     bool                 `json:"chat"`
+	Changes  []session.Change     `json:"changes"`
+	Kept     []session.Skipped    `json:"kept"`
+	Spared   []session.Skipped    `json:"spared"`
+	Continue *policy.Continuation `json:"continue,omitempty"`
+	Error    *errorJSON           `json:"error,omitempty"`
 }
 
 func describeRestored(r session.Restored, dryRun bool) restoredJSON {
@@ -46,38 +46,28 @@ func describeRestored(r session.Restored, dryRun bool) restoredJSON {
 
 // reportRestore prints what a restore, an undo or the like returned, and returns
 // its error. done says what it did, as in "Restored @2", and must be safe.
-func (in *invocation) reportRestore(s *session.Session, r session.Restored, done string, restoreErr error) error {
-	return in.reportRestoreWith(nil, s, r, done, restoreErr)
-}
-
-// reportRestore is that of the invocation, for a command that may move the conversation.
-func (q sequel) reportRestore(s *session.Session, r session.Restored, done string, restoreErr error) error {
-	next, err := q.afterRestore(s, r)
-	if err := q.in.reportRestoreWith(next, s, r, done, cmp.Or(restoreErr, err)); err != nil {
-		return err
-	}
-	return q.in.goOn(next, true)
-}
-
-func (in *invocation) reportRestoreWith(next *continueJSON, s *session.Session, r session.Restored, done string, restoreErr error) error {
-	if r.Status == "" { // It was refused, or cut off.
+func (in *invocation) reportRestore(o policy.Outcome, done string, restoreErr error) error {
+	if o.Status == "" { // It was refused, or cut off.
 		return restoreErr
 	}
-	in.warnAbout(s, r)
+	in.warnAbout(o.Session, o.Restored)
 	switch dryRun := in.flags.Bool("dry-run"); {
 	case in.json:
-		described := describeRestored(r, dryRun)
-		described.Continue, described.Error = next, describeError(restoreErr)
+		described := describeRestored(o.Restored, dryRun)
+		described.Continue, described.Error = o.Next, describeError(restoreErr)
 		if err := in.printJSON(described); err != nil {
 			return err
 		}
 	case dryRun:
-		in.printChanges(r, len(r.Changes))
-		in.printf("Dry run: this would change %s.\n", extentOf(r))
+		in.printChanges(o.Restored, len(o.Changes))
+		in.printf("Dry run: this would change %s.\n", extentOf(o.Restored))
 	default:
-		in.printRestored(r, done)
+		in.printRestored(o.Restored, done)
 	}
-	return restoreErr
+	if restoreErr != nil {
+		return restoreErr
+	}
+	return in.goOn(o.Next, o.Unread, true)
 }
 
 func (o *output) printRestored(r session.Restored, done string) {
@@ -127,7 +117,7 @@ func (in *invocation) warnAbout(s *session.Session, r session.Restored) {
 		spared = append(spared, fmt.Sprintf("%s (%s)", path.Path, path.Reason))
 	}
 	if len(spared) > 0 {
-		in.notef("Left alone, as the snapshot does not cover them: %s", named(spared))
+		in.notef("Left alone, as the snapshot does not cover them: %s", term.Named(spared))
 	}
 	switch {
 	case r.Files:

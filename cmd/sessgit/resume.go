@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/history"
-	"github.com/sessgit/sessgit/internal/recorder"
+	"github.com/sessgit/sessgit/internal/policy"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -34,53 +34,31 @@ It prints the command with which the session's agent, or another, goes on.`,
 
 type resumeJSON struct {
 	sessionJSON
-	Restored restoredJSON  `json:"restored"`
-	Continue *continueJSON `json:"continue,omitempty"`
-	Error    *errorJSON    `json:"error,omitempty"` // some files were kept
+	Restored restoredJSON         `json:"restored"`
+	Continue *policy.Continuation `json:"continue,omitempty"`
+	Error    *errorJSON           `json:"error,omitempty"` // some files were kept
 }
 
 func runResume(in *invocation) error {
 	if err := in.checkNotEmpty("to"); err != nil {
 		return err
 	}
-	in.catchUp(in.arg(0), recorder.Resuming)
-	_, rev, err := in.resolvePoint(in.arg(0))
+	then, err := in.then()
 	if err != nil {
 		return err
 	}
-	s, err := in.get(rev.Session)
-	if err != nil {
-		return err
-	}
-	options := session.ResumeOptions{At: rev.Snapshot, Workspace: in.flags.String("to"), Force: in.flags.Bool("force")}
-	if options.Workspace == "" {
-		err = in.checkChange(s, in.arg(0))
-	}
-	if err == nil && options.Workspace == "" && s.Workspace() == "" {
-		options.InPlace = true
-		options.Workspace, err = in.mayAdopt(s)
-	}
-	if err != nil {
-		return err
-	}
-	sequel, err := in.planSequel(s)
-	if err != nil {
-		return err
-	}
-	result, resumeErr := s.Resume(in.ctx, options)
-	if result.Status == "" {
+	o, resumeErr := in.Resume(in.arg(0), in.flags.String("to"), in.flags.Bool("force"), then)
+	if o.Status == "" {
 		return resumeErr
 	}
-	unread := in.pointOutWritten(s, result)
-	next, err := sequel.write(s)
-	resumeErr = cmp.Or(resumeErr, err)
-	if err := cmp.Or(in.printResumed(s, result, next, resumeErr), resumeErr); err != nil {
+	printErr := in.printResumed(o.Session, o.Restored, o.Next, resumeErr)
+	if err := cmp.Or(printErr, resumeErr); err != nil {
 		return err
 	}
-	return in.goOnAfterReview(next, true, unread)
+	return in.goOn(o.Next, o.Unread, true)
 }
 
-func (in *invocation) printResumed(s *session.Session, result session.Restored, next *continueJSON, resumeErr error) error {
+func (in *invocation) printResumed(s *session.Session, result session.Restored, next *policy.Continuation, resumeErr error) error {
 	described, err := in.describeSession(s)
 	if err != nil {
 		return err

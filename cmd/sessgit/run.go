@@ -44,11 +44,8 @@ func runTurn(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	s, err := in.sessionToRecord()
+	s, err := in.SessionToRun()
 	if err != nil {
-		return err
-	}
-	if err := errors.Join(in.checkOwnFolder(s), in.adopt(s)); err != nil {
 		return err
 	}
 	in.connect(cmd, s)
@@ -92,7 +89,7 @@ func (in *invocation) connect(cmd *exec.Cmd, s *session.Session) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, os.Stderr
 	cmd.Env = append(os.Environ(), "SESSGIT_SESSION="+s.ID())
 	if in.flags.String("store") != "" {
-		cmd.Env = append(cmd.Env, "SESSGIT_DIR="+in.knownStore.Dir())
+		cmd.Env = append(cmd.Env, "SESSGIT_DIR="+in.StoreDir())
 	}
 }
 

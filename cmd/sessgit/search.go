@@ -43,7 +43,7 @@ func search(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	snapshots, err := in.snapshots()
+	snapshots, err := in.Snapshots()
 	if errors.Is(err, session.ErrNotFound) {
 		return in.printHits(func(func(audit.Hit, error) bool) {}, w)
 	} else if err != nil {
@@ -70,7 +70,7 @@ func (in *invocation) query(w window) (q audit.Query, err error) {
 		}
 	}
 	if in.flags.String("session") != "" {
-		if q.Session, err = in.sessionID(); err != nil {
+		if q.Session, err = in.SessionID(); err != nil {
 			return q, err
 		}
 	}

@@ -36,11 +36,11 @@ func runServe(in *invocation) (err error) {
 	}
 	options := web.Options{Port: int(port)}
 	if in.flags.String("session") != "" {
-		if options.Session, err = in.sessionID(); err != nil {
+		if options.Session, err = in.SessionID(); err != nil {
 			return err
 		}
 	}
-	store, err := in.store()
+	store, err := in.Store()
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/sessgit/sessgit/internal/experiment"
 	"github.com/sessgit/sessgit/internal/problem"
-	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/session"
 )
 
@@ -31,7 +30,9 @@ func (in *invocation) setup() (s experiment.Setup, err error) {
 	if s.Copy, err = in.workspacePaths(typed...); err != nil {
 		return s, err
 	}
-	s.From = in.knownRoot
+	if s.From, err = in.Root(); err != nil {
+		return s, err
+	}
 	for i, path := range s.Copy {
 		if first, _, _ := strings.Cut(path, "/"); first == "." || first == ".sessgit" {
 			return s, in.usageError("--copy cannot take %q: name what the snapshot lacks, such as node_modules", typed[i])
@@ -51,12 +52,4 @@ func checkProgram(argv []string) error {
 	}
 	_, err := program(argv)
 	return err
-}
-
-func (in *invocation) limits() (workspace.Limits, error) {
-	config, err := in.settings()
-	if err != nil {
-		return workspace.Limits{}, err
-	}
-	return config.Limits()
 }

@@ -35,13 +35,13 @@ func fullFlag() cli.Flag {
 
 func runShow(in *invocation) error {
 	spec := in.arg(0)
-	snapshots, rev, err := in.resolve(spec)
+	snapshots, rev, err := in.Resolve(spec)
 	// A session's id may hold a colon too, so the longest REV is tried first.
 	for i := len(spec) - 1; i >= 0 && (errors.Is(err, session.ErrNotFound) || errors.Is(err, session.ErrInvalid)); i-- {
 		if spec[i] != ':' {
 			continue
 		}
-		if snapshots, rev, err = in.resolve(spec[:i]); err == nil {
+		if snapshots, rev, err = in.Resolve(spec[:i]); err == nil {
 			return in.showPath(snapshots, rev.Snapshot, spec[i+1:])
 		}
 	}
@@ -157,7 +157,7 @@ func (in *invocation) printSteps(snapshots *snapshot.Store, steps []snapshot.Sna
 		if err != nil {
 			return err
 		}
-		table.Row("  "+in.style.Bold(history.Rev(step)), in.style.Yellow(step.Commit.Short()), term.Line(step.Description, 40), named(changed))
+		table.Row("  "+in.style.Bold(history.Rev(step)), in.style.Yellow(step.Commit.Short()), term.Line(step.Description, 40), term.Named(changed))
 	}
 	if len(steps) > 0 {
 		in.printf("\n")
@@ -173,7 +173,7 @@ func (in *invocation) printSkipped(snapshots *snapshot.Store, snap snapshot.Snap
 		names = append(names, path.Path+" ("+path.Reason+")")
 	}
 	if len(names) > 0 {
-		in.printf("\n  %s\n", in.style.Dim("Not recorded: "+named(names)))
+		in.printf("\n  %s\n", in.style.Dim("Not recorded: "+term.Named(names)))
 	}
 	return err
 }

@@ -29,11 +29,8 @@ func takeSnapshot(in *invocation) error {
 	if err := snapshot.CheckName(in.flags.String("name")); err != nil {
 		return err // before a session is started for it
 	}
-	s, err := in.sessionToRecord()
+	s, err := in.SessionToRecord()
 	if err != nil {
-		return err
-	}
-	if err := in.adopt(s); err != nil {
 		return err
 	}
 	snap, err := s.Snapshot(in.ctx, session.SnapshotOptions{Description: description, Name: in.flags.String("name")})

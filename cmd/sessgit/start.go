@@ -18,23 +18,11 @@ func startCommand() command {
 			&cli.StringFlag{Name: "overlay", Usage: "keep `TEXT` as a standing instruction for the model"},
 		},
 		run: func(in *invocation) error {
-			s, err := in.create(session.Options{ID: in.flags.String("id"), Title: in.flags.String("title"), Overlay: in.flags.String("overlay")})
+			s, err := in.Create(session.Options{ID: in.flags.String("id"), Title: in.flags.String("title"), Overlay: in.flags.String("overlay")})
 			if err != nil {
 				return err
 			}
 			return in.printSession(s)
 		},
 	}
-}
-
-// create starts a session in the workspace.
-func (in *invocation) create(o session.Options) (_ *session.Session, err error) {
-	if o.Workspace, err = in.root(); err != nil {
-		return nil, err
-	}
-	store, err := in.store()
-	if err != nil {
-		return nil, err
-	}
-	return store.Create(in.ctx, o)
 }

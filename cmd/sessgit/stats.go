@@ -64,13 +64,13 @@ func stats(in *invocation) error {
 
 func (in *invocation) gatherStats(o audit.StatsOptions) (audit.Report, error) {
 	if len(in.args) > 0 || in.flags.String("session") != "" {
-		_, found, err := in.resolve(in.arg(0))
+		_, found, err := in.Resolve(in.arg(0))
 		if err != nil {
 			return audit.Report{}, err
 		}
 		o.Rev = &found
 	}
-	snapshots, err := in.snapshots()
+	snapshots, err := in.Snapshots()
 	if errors.Is(err, session.ErrNotFound) {
 		return audit.Report{By: o.By, Groups: []audit.Group{}}, nil
 	} else if err != nil {

@@ -44,7 +44,8 @@ type statusJSON struct {
 	Hooks       hooksJSON           `json:"hooks"`
 	Watcher     watch.Status        `json:"watcher"`
 
-	tip snapshot.Snapshot
+	tip     snapshot.Snapshot
+	awaited bool // the session was pulled, and its files are in no folder yet
 }
 
 type runningJSON struct {
@@ -78,22 +79,29 @@ func runStatus(in *invocation) error {
 }
 
 func (in *invocation) status() (status statusJSON, err error) {
-	id, err := in.sessionID()
+	id, err := in.SessionID()
 	if err != nil {
 		return status, err
 	}
-	store, err := in.store()
+	store, err := in.Store()
 	if err != nil {
 		return status, err
 	}
-	status = statusJSON{Store: store.Dir(), Others: orEmpty(in.othersActive(id, time.Now())), Skipped: []workspace.Skipped{}}
+	others, err := in.OthersActive(id, time.Now())
+	if err != nil {
+		return status, err
+	}
+	status = statusJSON{Store: store.Dir(), Others: orEmpty(others), Skipped: []workspace.Skipped{}}
 	status.StoreSize = gc.Size(filepath.Join(store.Dir(), "objects"))
-	if status.Workspace, err = in.root(); err != nil {
+	if status.Workspace, err = in.Root(); err != nil {
 		return status, err
 	}
-	status.Watcher = in.watchStatus()
-	if status.Hooks = hooksOf(store, status.Workspace); id == "" {
-		return status, nil
+	if status.Watcher, err = in.watchStatus(); err != nil {
+		return status, err
+	}
+	status.Hooks, err = hooksOf(store, status.Workspace)
+	if err != nil || id == "" {
+		return status, err
 	}
 	if err := in.addSession(&status, id); !errors.Is(err, session.ErrNotFound) {
 		return status, err
@@ -102,7 +110,7 @@ func (in *invocation) status() (status statusJSON, err error) {
 }
 
 func (in *invocation) addSession(status *statusJSON, id string) error {
-	s, err := in.get(id)
+	s, err := in.Get(id)
 	if err != nil {
 		return err
 	}
@@ -110,7 +118,7 @@ func (in *invocation) addSession(status *statusJSON, id string) error {
 	if err != nil {
 		return err
 	}
-	snapshots, err := in.snapshots()
+	snapshots, err := in.Snapshots()
 	if err != nil {
 		return err
 	}
@@ -126,6 +134,9 @@ func (in *invocation) addSession(status *statusJSON, id string) error {
 	if turn := branch.State.Turn; described.Running {
 		status.Running = &runningJSON{turn.Number, turn.Prompt, turn.ToolCalls, turn.Detached, ago(turn.StartedAt)}
 	}
+	if status.awaited, err = project.FilesAwaited(layout.Store(status.Store), branch.Tip); err != nil {
+		return err
+	}
 	status.Interrupted, err = cutOff(snapshots, branch.Tip)
 	return err
 }
@@ -133,7 +144,11 @@ func (in *invocation) addSession(status *statusJSON, id string) error {
 func cutOff(snapshots *snapshot.Store, tip snapshot.Snapshot) (*cutOffJSON, error) {
 	id := tip.Session.ID
 	undo := term.Quote("sessgit", "undo", "-s", id)
-	if place, ok := project.Of(layout.Store(snapshots.Repo().Dir()), id); ok {
+	place, err := project.Of(layout.Store(snapshots.Repo().Dir()), id)
+	if err != nil {
+		return nil, err
+	}
+	if place.Exists() {
 		intent, err := place.Pending()
 		if err != nil {
 			return nil, err
@@ -190,7 +205,7 @@ func (in *invocation) printSessionStatus(status statusJSON) {
 	s, tip := status.Session, status.tip
 	in.field("Session", in.sessionLine(s.Info))
 	in.field("", in.style.Dim(term.Line(joined(term.Counted(s.Turns, "turn"), s.Harness, usageText(s.Usage)), 0)))
-	if in.awaited(s.ID) {
+	if status.awaited {
 		in.field("", "it was pulled: sessgit resume puts its files here")
 	} else if s.Workspace == "" {
 		in.field("", "it has no workspace, and records no files")

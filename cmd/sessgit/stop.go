@@ -1,7 +1,6 @@
 package main
 
 import (
-	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -16,12 +15,8 @@ func stopCommand() command {
 }
 
 func runStop(in *invocation) error {
-	s, err := in.session()
+	s, err := in.Stop()
 	if err != nil {
-		return err
-	}
-	in.catchUp("", recorder.Stopping)
-	if err := s.End(in.ctx); err != nil {
 		return err
 	}
 	if in.json {

@@ -12,6 +12,7 @@ import (
 	"github.com/sessgit/sessgit/internal/secrets"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -21,8 +22,8 @@ func rememberFlag() cli.Flag {
 
 func redactFlag(usage string) cli.Flag { return &cli.BoolFlag{Name: "redact", Usage: usage} }
 
-// remote is the one that the argument names, or else the default. store may be nil.
-func (in *invocation) remote(store *repo.Repo) (remote.Remote, error) {
+// remote is the one that the argument names, or else the default.
+func (in *invocation) remote() (remote.Remote, error) {
 	if in.flags.IsSet("as") {
 		if err := remote.CheckName(in.flags.String("as")); err != nil {
 			return "", in.usageError("%v", err)
@@ -30,7 +31,7 @@ func (in *invocation) remote(store *repo.Repo) (remote.Remote, error) {
 	}
 	name := in.arg(0)
 	if len(in.args) == 0 {
-		settings, err := in.settings()
+		settings, err := in.Settings()
 		if err != nil {
 			return "", err
 		}
@@ -38,8 +39,14 @@ func (in *invocation) remote(store *repo.Repo) (remote.Remote, error) {
 			return "", in.usageError("no remote is remembered yet, so name a git repository by its URL or path")
 		}
 	}
-	root, err := in.root()
+	root, err := in.Root()
 	if err != nil {
+		return "", err
+	}
+	var store *repo.Repo // nil before the first pull
+	if snapshots, err := in.Snapshots(); err == nil {
+		store = snapshots.Repo()
+	} else if !errors.Is(err, session.ErrNotFound) {
 		return "", err
 	}
 	return remote.Resolve(in.ctx, store, root, name)
@@ -58,7 +65,7 @@ func (in *invocation) allowedSecrets(more ...string) ([]string, error) {
 			return nil, in.usageError("--allow takes a fingerprint, the 12 hex digits that push prints beside a finding")
 		}
 	}
-	settings, err := in.settings()
+	settings, err := in.Settings()
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +73,7 @@ func (in *invocation) allowedSecrets(more ...string) ([]string, error) {
 	if len(more) == 0 || in.flags.Bool("dry-run") {
 		return allowed, nil
 	}
-	snapshots, err := in.snapshots()
+	snapshots, err := in.Snapshots()
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
-	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
@@ -62,11 +61,7 @@ func runTry(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if trial.Source, trial.At, err = in.trialStart(); err != nil {
-		return err
-	}
-	sequel, err := in.planSequel(trial.Source)
-	if err != nil {
+	if err := in.AimTrial(&trial, in.arg(0)); err != nil {
 		return err
 	}
 	if trial.Dir == "" {
@@ -75,9 +70,8 @@ func runTry(in *invocation) error {
 		}
 	}
 	if in.flags.String("store") != "" {
-		trial.Env = []string{"SESSGIT_DIR=" + in.knownStore.Dir()}
+		trial.Env = []string{"SESSGIT_DIR=" + in.StoreDir()}
 	}
-	trial.Forked = func(fork *session.Session) { sequel.keepHooks(fork) }
 	board := &tryBoard{in: in, total: len(trial.Prompts)}
 	trial.Report = board.report
 	in.notef("Trying from %s, in %s.", term.Line(history.FullRev(trial.At), 0), trial.Dir)
@@ -132,39 +126,6 @@ func (in *invocation) trialPrompts() ([]string, error) {
 		return nil, in.usageError("-n is %d, but the number of forks must be from 1 to %d", n, maxTries)
 	}
 	return slices.Repeat(prompts, n), nil
-}
-
-// trialStart returns the point to fork at. Without a REV that is the present.
-func (in *invocation) trialStart() (s *session.Session, at snapshot.Snapshot, err error) {
-	in.catchUp(in.arg(0), recorder.Reading)
-	if len(in.args) == 0 {
-		return in.recordPresent()
-	}
-	_, rev, err := in.resolvePoint(in.arg(0))
-	if err != nil {
-		return nil, at, err
-	}
-	if rev.Snapshot.Files.IsZero() {
-		return nil, at, problem.New(session.ErrNotFound, "%q recorded no files to try anything on: choose another from sessgit log", in.arg(0))
-	}
-	s, err = in.get(rev.Session)
-	return s, rev.Snapshot, err
-}
-
-func (in *invocation) recordPresent() (s *session.Session, at snapshot.Snapshot, err error) {
-	if s, err = in.sessionToRecord(); err != nil {
-		return nil, at, err
-	}
-	var changed bool
-	err = s.Record(in.ctx, func(tx *session.Tx) (err error) {
-		at = tx.Writer().Branch().Tip
-		changed, err = tx.Changed(in.ctx)
-		return err
-	})
-	if err == nil && changed {
-		at, err = s.Snapshot(in.ctx, session.SnapshotOptions{Description: "Before sessgit try"})
-	}
-	return s, at, err
 }
 
 // tryBoard shows a trial's progress: a line for each event, and on a terminal a bar.
@@ -225,7 +186,7 @@ func (in *invocation) reportTrial(point snapshot.Snapshot, attempts []experiment
 func (in *invocation) compareAttempts(point snapshot.Snapshot, attempts []experiment.Attempt) (c comparisonJSON, err error) {
 	lasting := *in
 	lasting.ctx = context.WithoutCancel(in.ctx)
-	snapshots, err := in.snapshots()
+	snapshots, err := in.Snapshots()
 	if err != nil {
 		return c, err
 	}

@@ -67,11 +67,8 @@ func beginTurn(in *invocation) error {
 		return err
 	}
 	input.Detached = true
-	s, err := in.sessionToRecord()
+	s, err := in.SessionToRecord()
 	if err != nil {
-		return err
-	}
-	if err := in.adopt(s); err != nil {
 		return err
 	}
 	turn, err := s.Begin(in.ctx, input)
@@ -94,7 +91,7 @@ func endTurn(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	s, err := in.session()
+	s, err := in.Session()
 	if err != nil {
 		return err
 	}

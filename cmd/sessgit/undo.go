@@ -4,8 +4,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/history"
-	"github.com/sessgit/sessgit/internal/recorder"
-	"github.com/sessgit/sessgit/session"
 )
 
 func undoCommand() command {
@@ -21,15 +19,6 @@ back a turn, use sessgit restore.`,
 }
 
 func runUndo(in *invocation) error {
-	s, err := in.sessionToChange()
-	if err != nil {
-		return err
-	}
-	in.catchUp("", recorder.Reading)
-	sequel, err := in.planSequel(s)
-	if err != nil {
-		return err
-	}
-	result, err := s.Undo(in.ctx, session.UndoOptions{DryRun: in.flags.Bool("dry-run"), Force: in.flags.Bool("force")})
-	return sequel.reportRestore(s, result, "Went back to "+history.Rev(result.Target), err)
+	outcome, err := in.Undo(in.flags.Bool("force"))
+	return in.reportRestore(outcome, "Went back to "+history.Rev(outcome.Target), err)
 }

@@ -25,7 +25,7 @@ func (in *invocation) startUpkeep(store string) {
 }
 
 func consolidate(in *invocation) error {
-	snapshots, err := in.snapshots()
+	snapshots, err := in.Snapshots()
 	if err != nil {
 		return err
 	}

@@ -42,14 +42,18 @@ type verifyJSON struct {
 }
 
 func verifyStore(in *invocation) error {
-	snapshots, err := in.snapshots()
+	store, err := in.Store()
+	if err != nil {
+		return err
+	}
+	snapshots, err := store.Snapshots()
 	if err != nil {
 		return err
 	}
 	var result verify.Repaired
 	advice := "run sessgit verify --repair"
 	if in.flags.Bool("repair") {
-		result, err = verify.Repair(in.ctx, snapshots, in.progress.Update)
+		result, err = verify.Repair(in.ctx, store, in.progress.Update)
 		advice = "put a copy of a lost file in the workspace and repair again, or drop the damage with sessgit gc --purge PATH or sessgit delete"
 	} else {
 		result.Report, err = verify.Store(in.ctx, snapshots, in.progress.Update)

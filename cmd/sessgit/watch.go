@@ -36,32 +36,37 @@ it, every snapshot scans the workspace.`,
 	}
 }
 
-// watchSite is the workspace's, if it has recorded.
-func (in *invocation) watchSite() (watch.Site, bool) {
-	place, ok := in.place()
-	return watch.Site{Store: place.Store, ID: place.ID, Root: place.Root}, ok
+// watchSite is the workspace's. Its ID is empty unless that has recorded.
+func (in *invocation) watchSite() (watch.Site, error) {
+	place, err := in.Place()
+	return watch.Site{Store: place.Store, ID: place.ID, Root: place.Root}, err
 }
 
-func (in *invocation) watchStatus() watch.Status {
-	if site, ok := in.watchSite(); ok {
-		return site.Status()
+func (in *invocation) watchStatus() (watch.Status, error) {
+	site, err := in.watchSite()
+	if site.ID == "" {
+		return watch.Status{Phase: watch.Off}, err
 	}
-	return watch.Status{Phase: watch.Off}
+	return site.Status(), nil
 }
 
 func runWatch(in *invocation) error {
 	if in.flags.Bool("stop") && in.flags.Bool("detach") {
 		return in.usageError("--stop and --detach contradict each other: give one")
 	}
-	config, err := in.settings()
+	config, err := in.Settings()
 	if err != nil {
 		return err
 	}
-	root, err := in.root()
+	root, err := in.Root()
 	if err != nil {
 		return err
 	}
-	site, known := in.watchSite()
+	site, err := in.watchSite()
+	if err != nil {
+		return err
+	}
+	known := site.ID != ""
 	switch {
 	case in.flags.Bool("stop"):
 		return in.stopWatcher(site, known)
@@ -96,7 +101,14 @@ func (in *invocation) startWatcher(site watch.Site, idle time.Duration) error {
 		return watch.ErrRunning
 	}
 	// Neither the workspace nor the store's packs stay in use.
-	if err := errors.Join(os.Chdir("/"), in.knownStore.Close()); err != nil {
+	store, err := in.Store()
+	if err != nil {
+		return err
+	}
+	if err := store.Close(); err != nil {
+		return err
+	}
+	if err := os.Chdir("/"); err != nil {
 		return err
 	}
 	return site.Run(in.ctx, watch.Options{Idle: idle, Started: func(status watch.Status) error {

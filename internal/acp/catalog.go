@@ -99,7 +99,9 @@ func (c *catalog) storeFor(root string) (_ *session.Store, err error) {
 			return nil, err
 		}
 	}
-	project.Lookup(layout.Store(dir), root) // It notes a workspace that has moved.
+	if err := project.NoteMove(layout.Store(dir), root); err != nil {
+		return nil, err
+	}
 	return c.open(dir)
 }
 
@@ -199,7 +201,7 @@ func (s stored) claim(id string) (*disk.Lock, error) {
 func (s stored) remove(id string) error {
 	state, err := s.state()
 	if err == nil {
-		err = s.store.Delete(context.Background(), s.ID(), session.DeleteOptions{})
+		err = s.store.Delete(context.Background(), s.ID(), session.DeleteOptions{UnlessRunning: true})
 	}
 	if err != nil {
 		return err

@@ -115,10 +115,11 @@ func (p *proxy) candidates(cwd string) (all []candidate) {
 	return all
 }
 
-// workspaceOf is a session's workspace, or its source's if it is a fork that has none yet.
+// workspaceOf is a session's workspace, or its source's if it is a fork that has none
+// yet. Where the tie cannot be read the session is listed by its cwd, and opening it says why.
 func workspaceOf(store *session.Store, info session.Info) string {
-	own, ok := project.Of(layout.Store(store.Dir()), info.ID)
-	if !ok && info.Lineage != nil {
+	own, err := project.Of(layout.Store(store.Dir()), info.ID)
+	if err == nil && !own.Exists() && info.Lineage != nil {
 		own, _ = project.Of(layout.Store(store.Dir()), info.Lineage.Session)
 	}
 	return own.Root

@@ -128,12 +128,12 @@ func (p *proxy) open(t *thread, o opening) (result raw, history past, err error)
 	r, inStep := t.recorder, false
 	var noFiles error
 	p.await(r.do(func() {
-		if err = r.adopt(p.catalog, t.id); err != nil {
+		if err = r.take(p.catalog, t.id); err != nil {
 			return
 		}
 		r.checkStep()
 		inStep = !r.diverged
-		if noFiles, err = r.settleIn(o.setup.text("cwd")); err == nil {
+		if noFiles, err = r.moveIn(o.setup.text("cwd")); err == nil {
 			history, err = readPast(r.stored, p.catalog)
 		}
 	}))
@@ -164,8 +164,8 @@ func (p *proxy) saveOpened(t *thread) {
 	p.await(t.recorder.do(func() {}))
 }
 
-// adopt finds and claims the session with an editor's id, unless it has done so.
-func (r *recorder) adopt(c *catalog, id string) error {
+// take finds and claims the session with an editor's id, unless it has done so.
+func (r *recorder) take(c *catalog, id string) error {
 	if r.Session != nil {
 		return nil
 	}
@@ -181,21 +181,27 @@ func (r *recorder) adopt(c *catalog, id string) error {
 	return nil
 }
 
-// settleIn makes the editor's folder the session's workspace, as it finds it.
-func (r *recorder) settleIn(cwd string) (noFiles, err error) {
+// moveIn makes the editor's folder the session's workspace, as it finds it.
+func (r *recorder) moveIn(cwd string) (noFiles, err error) {
 	root, err := project.Root(cwd)
 	if err != nil {
 		return nil, fail(codeBadParams, "%v", err)
 	}
 	store := layout.Store(r.store.Dir())
-	project.Lookup(store, root) // It notes a workspace that has moved.
+	if err := project.NoteMove(store, root); err != nil {
+		return nil, err
+	}
 	switch own := r.Workspace(); {
 	case own == root:
 		return nil, nil
 	case project.UsesOtherStore(root, store):
 		return nil, fail(codeBadParams, "session %s belongs to another project than %s: open it in its own folder", snapshot.ShortID(r.ID()), cwd)
 	default:
-		if noFiles = r.Attach(context.Background(), root); noFiles != nil && own != "" {
+		noFiles = r.Attach(context.Background(), root)
+		if errors.Is(noFiles, session.ErrConflict) {
+			return nil, fail(codeBadRequest, "%v", noFiles)
+		}
+		if noFiles != nil && own != "" {
 			return nil, fmt.Errorf("the session cannot move here from %s: %w", own, noFiles)
 		}
 	}

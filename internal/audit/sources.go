@@ -164,11 +164,11 @@ func (s *sources) log(session string) *captureLog {
 	if log, ok := s.logOf[session]; ok {
 		return log
 	}
-	home, found := project.Of(layout.Store(s.repo.Dir()), session)
+	home, _ := project.Of(layout.Store(s.repo.Dir()), session) // The log only sharpens a blame.
 	log, ok := s.logs[home.ID]
 	if !ok {
 		log = &captureLog{index: map[string]int{}}
-		if found {
+		if home.Exists() {
 			log.captures = home.CapturesSince(time.Time{})
 		}
 		for i, c := range slices.Backward(log.captures) {

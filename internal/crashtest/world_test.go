@@ -56,7 +56,8 @@ func (w *world) input(text string) io.Reader {
 
 func (w *world) current() string {
 	place, _ := project.Lookup(layout.Store(w.store), w.root)
-	return place.Current()
+	current, _ := place.Current()
+	return current
 }
 
 // sessgit runs a command that must succeed.

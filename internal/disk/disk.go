@@ -4,12 +4,14 @@
 package disk
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 // verb names a kind of change.
@@ -119,6 +121,32 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 		return err
 	}
 	return SyncDir(filepath.Dir(path))
+}
+
+// WriteIfChanged is [WriteFile] of a private file, with its folder. It saves the
+// syncs where the file is known to hold data already.
+func WriteIfChanged(path string, data []byte) error {
+	if old, err := ReadIfExists(path); err == nil && bytes.Equal(old, data) {
+		return nil
+	}
+	if err := EnsureDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return WriteFile(path, data, 0o600)
+}
+
+// ReadIfExists is [os.ReadFile], but takes a missing file for an empty one.
+func ReadIfExists(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if IsMissing(err) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// IsMissing reports whether err says that a path does not exist.
+func IsMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // WriteCache replaces path by rename without a sync. After a power cut the file

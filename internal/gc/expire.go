@@ -7,6 +7,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/rewrite"
+	"github.com/sessgit/sessgit/internal/writepath"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -148,11 +149,11 @@ func (e *Expiry) keepThoseWithFiles(ctx context.Context) error {
 
 // Apply carries the plan out. A session that was used since the plan was made
 // stays, and is taken off e.Sessions.
-func (e *Expiry) Apply(ctx context.Context) error {
+func (e *Expiry) Apply(ctx context.Context, path writepath.Path) error {
 	if len(e.Sessions) == 0 && !unfinished(e.store) {
 		return nil // A scheduled run must not cost the caches each time.
 	}
-	return alone(ctx, e.store, func() error {
+	return alone(ctx, e.store, path, func() error {
 		if err := e.narrow(ctx); err != nil {
 			return err
 		}

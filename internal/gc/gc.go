@@ -17,6 +17,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/writepath"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -37,6 +38,9 @@ func Compress(ctx context.Context, store *snapshot.Store) error {
 		return err
 	}
 	defer lock.Release()
+	if err := forgetFormerLines(ctx, store); err != nil {
+		return err
+	}
 	return store.Repo().Compress(ctx)
 }
 
@@ -54,7 +58,7 @@ func Size(dir string) (size int64) {
 }
 
 // alone runs change while no one writes to the store, then drops all that no ref reaches.
-func alone(ctx context.Context, store *snapshot.Store, change func() error) error {
+func alone(ctx context.Context, store *snapshot.Store, path writepath.Path, change func() error) error {
 	if _, err := exec.LookPath("git"); err != nil {
 		return fmt.Errorf("nothing was deleted, as only git can free the space (%w): install git", err)
 	}
@@ -71,7 +75,7 @@ func alone(ctx context.Context, store *snapshot.Store, change func() error) erro
 	if err := disk.WriteFile(dir.Path(unfinishedFile), nil, 0o600); err != nil { // This syncs the removal too.
 		return err
 	}
-	if err := change(); err != nil {
+	if err := path.Maintain(change); err != nil {
 		return err
 	}
 	if err := store.Repo().Prune(ctx); err != nil {

@@ -12,7 +12,9 @@ import (
 
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/testutil"
+	"github.com/sessgit/sessgit/internal/writepath"
 	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -20,6 +22,7 @@ type fixture struct {
 	*testing.T
 	home  *testutil.Home
 	store *snapshot.Store
+	path  writepath.Path
 }
 
 func must[T any](value T, err error) T {
@@ -38,7 +41,8 @@ func (f fixture) ok(err error) {
 
 func setup(t *testing.T) fixture {
 	f := fixture{T: t, home: testutil.NewHome(t)}
-	f.store = must(snapshot.Init(f.home.Mkdir("store")))
+	f.path = writepath.Of(must(session.Open(f.home.Mkdir("store"))))
+	f.store = must(f.path.Init())
 	t.Cleanup(func() { _ = f.store.Close() })
 	return f
 }
@@ -79,7 +83,7 @@ func TestFamiliesExpireTogetherAndUseSinceThePlanCounts(t *testing.T) {
 	plan := must(PlanExpiry(t.Context(), f.store, daysAgo(5), false))
 	f.add("revived", daysAgo(0), "a", "again")
 	f.add("never-listed", daysAgo(9), "a", "came after the question")
-	f.ok(plan.Apply(t.Context()))
+	f.ok(plan.Apply(t.Context(), f.path))
 	if got, want := must(f.store.Sessions()), []string{"never-listed", "parent", "revived", "sibling", "young-child"}; !slices.Equal(got, want) || len(plan.Sessions) != 2 {
 		t.Errorf("left %q after dropping %d, want %q", got, len(plan.Sessions), want)
 	}
@@ -98,7 +102,7 @@ func TestPurgeClearsCheckpointsAndWhatAKilledGitLeft(t *testing.T) {
 	packs := filepath.Join(f.store.Repo().Dir(), "objects", "pack")
 	testutil.WriteFiles(t, packs, map[string]string{"tmp_pack_abc": "secret", ".tmp-2000000000-pack-abc.pack": "secret"})
 
-	f.ok(must(PlanPurge(t.Context(), f.store, []string{"key"})).Apply(t.Context()))
+	f.ok(must(PlanPurge(t.Context(), f.store, []string{"key"})).Apply(t.Context(), f.path))
 	if left := must(filepath.Glob(filepath.Join(packs, "*tmp*"))); f.holds("secret") || len(left) > 0 {
 		t.Errorf("the secret is still there, or in %q", left)
 	}
@@ -109,10 +113,10 @@ func TestADeletionThatWasCutOffIsFinishedByTheNext(t *testing.T) {
 	t.Parallel()
 	for name, run := range map[string]func(fixture) error{
 		"purge": func(f fixture) error {
-			return must(PlanPurge(f.Context(), f.store, []string{"key"})).Apply(f.Context())
+			return must(PlanPurge(f.Context(), f.store, []string{"key"})).Apply(f.Context(), f.path)
 		},
 		"keep chat": func(f fixture) error {
-			return must(PlanExpiry(f.Context(), f.store, daysAgo(5), true)).Apply(f.Context())
+			return must(PlanExpiry(f.Context(), f.store, daysAgo(5), true)).Apply(f.Context(), f.path)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/rewrite"
 	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/internal/writepath"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -55,8 +56,8 @@ func (p *Purge) survey(ctx context.Context) ([]ref, error) {
 
 // Apply carries the plan out, on what the store holds by then, and checks that the
 // content is gone.
-func (p *Purge) Apply(ctx context.Context) error {
-	err := alone(ctx, p.store, func() error {
+func (p *Purge) Apply(ctx context.Context, path writepath.Path) error {
+	err := alone(ctx, p.store, path, func() error {
 		refs, err := p.survey(ctx)
 		if err != nil || len(p.Known) == 0 {
 			return err
@@ -127,7 +128,11 @@ func (p *Purge) updateLogs(ctx context.Context) error {
 		}
 		trees[snap.ID] = snap.Files.Tree
 	}
-	for _, place := range project.Workspaces(dirOf(p.store)) {
+	places, err := project.Workspaces(dirOf(p.store))
+	if err != nil {
+		return err
+	}
+	for _, place := range places {
 		if err := place.Retree(trees); err != nil {
 			return err
 		}

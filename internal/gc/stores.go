@@ -94,7 +94,12 @@ func describe(dir string) Store {
 		s.Problem = "partly dropped: drop it again"
 		return s
 	}
-	for _, w := range project.Workspaces(layout.Store(dir)) {
+	places, err := project.Workspaces(layout.Store(dir))
+	if err != nil {
+		s.Problem, s.Orphan = err.Error(), false // Its folders may well be there.
+		return s
+	}
+	for _, w := range places {
 		_, err := os.Stat(w.Root)
 		missing := errors.Is(err, fs.ErrNotExist)
 		s.Workspaces, s.Orphan = append(s.Workspaces, Workspace{w.Root, missing}), s.Orphan && missing

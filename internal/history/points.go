@@ -117,8 +117,8 @@ func (l *pointList) add(ctx context.Context, p Point, c Change) error {
 // capturedBefore returns the snapshot that looked at a session's folder just before
 // snap did. One that was deleted, lost its files or cannot be read is no way back.
 func capturedBefore(s *snapshot.Store, session string, snap snapshot.Snapshot) (previous snapshot.Snapshot, ok bool) {
-	place, ok := project.Of(layout.Store(s.Repo().Dir()), session)
-	if !ok || snap.Files.IsZero() {
+	place, err := project.Of(layout.Store(s.Repo().Dir()), session)
+	if err != nil || !place.Exists() || snap.Files.IsZero() {
 		return previous, false
 	}
 	log := place.CapturesSince(snap.At)

@@ -15,8 +15,11 @@ import (
 // is held on return, so a reader in a pager holds no agent up.
 func Unrecorded(ctx context.Context, s *snapshot.Store, tip snapshot.Snapshot, limits workspace.Limits, progress workspace.Progress) (c Change, release func(), err error) {
 	dir := layout.Store(s.Repo().Dir())
-	place, ok := project.Of(dir, tip.Session.ID)
-	if !ok {
+	place, err := project.Of(dir, tip.Session.ID)
+	if err != nil {
+		return c, nil, err
+	}
+	if !place.Exists() {
 		return c, nil, fmt.Errorf("session %s has no workspace to compare: name a turn, such as @1", snapshot.ShortID(tip.Session.ID))
 	}
 	if _, err := project.Folder(place.Root); err != nil {

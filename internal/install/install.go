@@ -4,7 +4,6 @@ package install
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +14,8 @@ import (
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/usergit"
-	"github.com/sessgit/sessgit/snapshot"
+	"github.com/sessgit/sessgit/internal/writepath"
+	"github.com/sessgit/sessgit/session"
 )
 
 // Global stands for the user's own settings where a project's folder is asked for.
@@ -100,9 +100,15 @@ func (i Installer) Remove(dir string) (done []Hooks, err error) {
 func (i Installer) RemoveAll(stores []string) ([]Hooks, error) {
 	done, err := i.Remove(Global)
 	for _, store := range stores {
-		for _, place := range project.Workspaces(layout.Store(store)) {
+		// One folder that fails does not keep the hooks in the others.
+		places, listErr := project.Workspaces(layout.Store(store))
+		err = cmp.Or(err, listErr)
+		for _, place := range places {
 			removed, removeErr := i.Remove(place.Root)
-			done, err = append(done, removed...), cmp.Or(err, removeErr, place.ForgetOptIn())
+			if removeErr == nil {
+				removeErr = place.ForgetOptIn()
+			}
+			done, err = append(done, removed...), cmp.Or(err, removeErr)
 		}
 	}
 	return done, err
@@ -111,10 +117,14 @@ func (i Installer) RemoveAll(stores []string) ([]Hooks, error) {
 // Ensure makes the agents record in a folder whose files were just written. It
 // adds only the hooks that are missing, and none where the user has opted out.
 func (i Installer) Ensure(adapters []agent.Adapter, store layout.Store, root string) ([]Hooks, error) {
-	if project.OptedOut(store, root) {
-		return nil, nil
+	if optedOut, err := project.OptedOut(store, root); optedOut || err != nil {
+		return nil, err
 	}
-	if place, ok := project.Lookup(store, root); ok && len(adapters) > 0 {
+	place, err := project.Lookup(store, root)
+	if err != nil {
+		return nil, err
+	}
+	if place.Exists() && len(adapters) > 0 {
 		if err := place.SetOptedOut(false); err != nil {
 			return nil, err
 		}
@@ -132,35 +142,34 @@ func (i Installer) Ensure(adapters []agent.Adapter, store layout.Store, root str
 }
 
 // Choose notes whether hooks are to record at root, creating the store if needed.
-func Choose(ctx context.Context, store layout.Store, root string, record bool) error {
-	if err := project.CheckRoot(root, string(store)); err != nil {
+func Choose(ctx context.Context, store *session.Store, root string, record bool) error {
+	if err := project.CheckRoot(root, store.Dir()); err != nil {
 		return err
 	}
-	snapshots, err := snapshot.Init(string(store))
+	if _, err := writepath.Of(store).Init(); err != nil {
+		return err
+	}
+	place, err := project.Register(ctx, layout.Store(store.Dir()), root)
 	if err != nil {
 		return err
 	}
-	place, err := project.Register(ctx, store, root)
-	if err == nil {
-		err = place.SetOptedOut(!record)
-	}
-	return errors.Join(err, snapshots.Close())
+	return place.SetOptedOut(!record)
 }
 
 // Reaches reports whether hooks in the user's own settings would record at root:
 // it is a git repository, or has been recorded before.
-func Reaches(store layout.Store, root string) bool {
+func Reaches(store layout.Store, root string) (bool, error) {
 	if project.CheckRoot(root, string(store)) != nil {
-		return false
+		return false, nil
 	}
 	if _, err := os.Lstat(filepath.Join(root, ".sessgit")); err == nil {
-		return true
+		return true, nil
 	}
 	if marked, _ := usergit.Marked(root); marked {
-		return true
+		return true, nil
 	}
-	_, known := project.Lookup(store, root)
-	return known
+	place, err := project.Lookup(store, root)
+	return place.Exists(), err
 }
 
 // Revert takes out the hooks that [Installer.Add] has just put in dir.

@@ -95,6 +95,15 @@ func (s Store) Lock(ctx context.Context, mode disk.LockMode) (*disk.Lock, error)
 	return disk.Acquire(ctx, s.Path("locks", "store"), mode, LockWait)
 }
 
+// KeepGarbage holds off any repack, which drops what no ref reaches. It is for whoever
+// may make such objects reachable again: git does not fetch what it has already.
+func (s Store) KeepGarbage(ctx context.Context) (*disk.Lock, error) {
+	return disk.Acquire(ctx, s.Path("locks", "git-garbage"), disk.Shared, LockWait)
+}
+
+// RefLog is the file in which git logs the moves of a session's branch.
+func (s Store) RefLog(id string) string { return s.Path("logs", Ref(id)) }
+
 // LockWorkspace takes the lock that a capture or restore holds.
 func (s Store) LockWorkspace(ctx context.Context, id string) (*disk.Lock, error) {
 	return disk.Acquire(ctx, s.Path("locks", id+".workspace"), disk.Exclusive, LockWait)

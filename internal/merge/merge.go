@@ -9,6 +9,7 @@ package merge
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"maps"
 	"path"
@@ -30,6 +31,8 @@ type Conflict struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
 }
+
+func (c Conflict) String() string { return fmt.Sprintf("%q (%s)", c.Path, c.Reason) }
 
 // The reasons for a conflict.
 const (

@@ -2,7 +2,13 @@
 // sentinel with errors.Is.
 package problem
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrVersion is the kind of a store, or a snapshot in one, that a later release wrote.
+var ErrVersion = errors.New("unknown format version")
 
 // New returns an error with the formatted text that matches kind. The sentinel's
 // own text is left out: the sentence names the thing, the cause and the next step.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/sessgit/sessgit/internal/disk"
@@ -65,13 +64,10 @@ func (w Workspace) LastIntent(session string) (Intent, error) {
 
 // readIntent takes a damaged file for none: the snapshots hold every byte without it.
 func readIntent(path string) (Intent, error) {
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Intent{}, err
-	}
+	data, err := readValue(path)
 	var intent Intent
-	if json.Unmarshal(data, &intent) != nil {
-		return Intent{}, nil
+	if err != nil || json.Unmarshal([]byte(data), &intent) != nil {
+		return Intent{}, err
 	}
 	return intent, nil
 }

@@ -25,7 +25,7 @@ func readMarker(root string) marker {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
 		return m
 	}
-	data, _ := os.ReadFile(path)
+	data, _ := os.ReadFile(path) // Without its marker, a folder is found by its path.
 	for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
 		switch words := strings.Fields(line); {
 		case len(words) != 2 || !isPlainName(words[1]):

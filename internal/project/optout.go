@@ -17,31 +17,35 @@ func (w Workspace) SetOptedOut(off bool) error {
 }
 
 // OptedIn reports whether hooks were put in at root on purpose.
-func OptedIn(store layout.Store, root string) bool { return recording(store, root) == "on" }
+func OptedIn(store layout.Store, root string) (bool, error) {
+	choice, err := recording(store, root)
+	return choice == "on", err
+}
 
 // ForgetOptIn takes back [Workspace.SetOptedOut] with false, without opting out.
 func (w Workspace) ForgetOptIn() error {
-	if readValue(w.path(recordingFile)) != "on" {
-		return nil
+	if choice, err := readValue(w.path(recordingFile)); choice != "on" {
+		return err
 	}
 	return writeValue(w.path(recordingFile), "")
 }
 
 // OptedOut reports whether hooks must not record at root. A git worktree in which
 // no choice was made follows its main checkout.
-func OptedOut(store layout.Store, root string) bool {
-	choice := recording(store, root)
-	if choice == "" {
+func OptedOut(store layout.Store, root string) (bool, error) {
+	choice, err := recording(store, root)
+	if err == nil && choice == "" {
 		if main := mainCheckout(root); main != root {
-			choice = recording(store, main)
+			choice, err = recording(store, main)
 		}
 	}
-	return choice == "off"
+	return choice == "off", err
 }
 
-func recording(store layout.Store, root string) string {
-	if w, ok := Lookup(store, root); ok {
-		return readValue(w.path(recordingFile))
+func recording(store layout.Store, root string) (string, error) {
+	w, err := Lookup(store, root)
+	if !w.Exists() {
+		return "", err
 	}
-	return ""
+	return readValue(w.path(recordingFile))
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/sessgit/sessgit/internal/layout"
@@ -52,8 +51,8 @@ func StoreFor(root string) (string, error) {
 		return filepath.Join(data, name), nil
 	}
 	main := mainCheckout(root)
-	here := func(w Workspace) bool { return w.Root == root }
-	related := func(w Workspace) bool { return w.belongsTo(main) }
+	here := func(w Workspace) (bool, error) { return w.Root == root, nil }
+	related := func(w Workspace) (bool, error) { return w.belongsTo(main) }
 	if store, ok := storeWith(here); ok {
 		return store, nil
 	}
@@ -65,21 +64,53 @@ func StoreFor(root string) (string, error) {
 	}
 	// The name follows from the path, so processes that race to create a store agree
 	// on it. It is taken if a project that has since moved away began here.
+	movedAway := func(w Workspace) (bool, error) {
+		guest, err := readValue(w.path(guestFile))
+		return guest == "", err
+	}
 	for attempt := 0; ; attempt++ {
 		store := filepath.Join(data, storeName(main, attempt))
-		if all := Workspaces(layout.Store(store)); len(all) == 0 || slices.ContainsFunc(all, related) {
-			return store, nil
+		if ours, err := hasWorkspace(store, related); ours || err != nil {
+			return store, err
+		}
+		if taken, err := hasWorkspace(store, movedAway); !taken || err != nil {
+			return store, err
 		}
 	}
 }
 
-func storeWith(match func(Workspace) bool) (string, bool) {
+// storeWith passes over a store that cannot be read, which must not stop every other
+// project. If it has this folder's name, StoreFor comes to it again.
+func storeWith(match func(Workspace) (bool, error)) (string, bool) {
 	for _, store := range Stores() {
-		if slices.ContainsFunc(Workspaces(layout.Store(store)), match) {
+		if found, err := hasWorkspace(store, match); found && err == nil {
 			return store, true
 		}
 	}
 	return "", false
+}
+
+func hasWorkspace(store string, match func(Workspace) (bool, error)) (bool, error) {
+	all, err := Workspaces(layout.Store(store))
+	for _, w := range all {
+		if found, err := match(w); found || err != nil {
+			return found, err
+		}
+	}
+	return false, err
+}
+
+// maxAttempts is more projects than will ever begin at one path and move away.
+const maxAttempts = 100
+
+// isNamedFor reports whether a store in the data folder was made for the checkout at main.
+func isNamedFor(name, main string) bool {
+	for attempt := range maxAttempts {
+		if storeName(main, attempt) == name {
+			return true
+		}
+	}
+	return false
 }
 
 func storeName(root string, attempt int) string {

@@ -13,15 +13,18 @@ import (
 // The workspace lock guards changes.
 
 // Turns lists the sessions that may have a turn running here.
-func (w Workspace) Turns() []string {
-	entries, _ := os.ReadDir(w.path("turns"))
+func (w Workspace) Turns() ([]string, error) {
+	entries, err := os.ReadDir(w.path("turns"))
+	if err != nil && !disk.IsMissing(err) {
+		return nil, err
+	}
 	var sessions []string
 	for _, e := range entries {
 		if id, ok := layout.Decode(e.Name()); ok {
 			sessions = append(sessions, id)
 		}
 	}
-	return sessions
+	return sessions, nil
 }
 
 func (w Workspace) turnFile(session string) string { return w.path("turns", layout.Encode(session)) }
@@ -42,8 +45,12 @@ func (w Workspace) MarkTurn(session string, shared bool) error {
 	return err
 }
 
-// TurnShared reports whether a session's turn has overlapped another.
-func (w Workspace) TurnShared(session string) bool { return readValue(w.turnFile(session)) != "" }
+// TurnShared reports whether a session's turn has overlapped another. Where that
+// cannot be read, it may have.
+func (w Workspace) TurnShared(session string) bool {
+	mark, err := readValue(w.turnFile(session))
+	return mark != "" || err != nil
+}
 
-// ClearTurn forgets a session's turn.
+// ClearTurn forgets a session's turn. A hint that stays costs only a look at the journal.
 func (w Workspace) ClearTurn(session string) { _ = disk.Remove(w.turnFile(session)) }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/google/uuid"
 
@@ -15,95 +16,151 @@ import (
 )
 
 // Workspace is a folder that records in a store. The store keeps a folder of small
-// files about it: root, main, current, log, restore.json and turns/.
+// files about it: root, main, guest, current, log, restore.json and turns/. The zero
+// value stands for none.
 type Workspace struct {
 	Store layout.Store
 	ID    string
 	Root  string // where it was last seen
 }
 
-// mainFile names the main checkout of a linked git worktree. Once the worktree is
-// removed, nothing else may tie its sessions to the project.
-const mainFile = "main"
+const (
+	rootFile = "root"
+	// mainFile names the main checkout of a linked git worktree. Once the worktree is
+	// removed, nothing else may tie its sessions to the project.
+	mainFile = "main"
+	// guestFile marks a folder that the store was not made for, such as a fork's. A store
+	// that has only guests, as after an import, still belongs to the folder of its name.
+	guestFile   = "guest"
+	currentFile = "current"
+)
+
+// Exists reports whether w is a workspace, and not the zero value.
+func (w Workspace) Exists() bool { return w.ID != "" }
 
 func (w Workspace) path(names ...string) string {
 	return filepath.Join(append([]string{w.Store.Workspaces(), w.ID}, names...)...)
 }
 
-func byID(store layout.Store, id string) (Workspace, bool) {
-	w := Workspace{Store: store, ID: id}
-	if isPlainName(id) {
-		w.Root = readValue(w.path("root"))
+func byID(store layout.Store, id string) (Workspace, error) {
+	if !isPlainName(id) {
+		return Workspace{}, nil
 	}
-	return w, w.Root != ""
+	w := Workspace{Store: store, ID: id}
+	root, err := readValue(w.path(rootFile))
+	if root == "" {
+		return Workspace{}, err
+	}
+	w.Root = root
+	return w, nil
 }
 
 // Workspaces lists the folders that have recorded in a store.
-func Workspaces(store layout.Store) []Workspace {
-	entries, _ := os.ReadDir(store.Workspaces())
+func Workspaces(store layout.Store) ([]Workspace, error) {
+	entries, err := os.ReadDir(store.Workspaces())
+	if err != nil && !disk.IsMissing(err) {
+		return nil, err
+	}
 	var all []Workspace
 	for _, e := range entries {
-		if w, ok := byID(store, e.Name()); ok {
+		w, err := byID(store, e.Name())
+		if err != nil {
+			return nil, err
+		}
+		if w.Exists() {
 			all = append(all, w)
 		}
 	}
-	return all
+	return all, nil
 }
 
 // Lookup finds the workspace at root by its marker or, failing that, by its path.
-// If the folder has moved here, the store takes note. A copy is not its original.
-func Lookup(store layout.Store, root string) (Workspace, bool) {
-	if w, ok := byID(store, readMarker(root).workspace); ok {
-		if w.Root == root {
-			return w, true
-		}
-		if readMarker(w.Root).workspace != w.ID {
-			return w.movedTo(root), true
-		}
+// A copy is not its original. It writes nothing: see [NoteMove].
+func Lookup(store layout.Store, root string) (Workspace, error) {
+	w, err := lastSeen(store, root)
+	if w.Exists() {
+		w.Root = root
 	}
-	for _, w := range Workspaces(store) {
-		if w.Root == root {
-			return w, true
-		}
-	}
-	return Workspace{}, false
+	return w, err
 }
 
-// movedTo notes a workspace's new place, also in its git worktrees. It cannot fail,
-// as a store that cannot be written can still be read.
-func (w Workspace) movedTo(root string) Workspace {
-	for _, other := range Workspaces(w.Store) {
-		if readValue(other.path(mainFile)) == w.Root {
-			_ = writeValue(other.path(mainFile), root)
+// lastSeen is [Lookup], with the Root that the store has for the workspace.
+func lastSeen(store layout.Store, root string) (Workspace, error) {
+	w, err := byID(store, readMarker(root).workspace)
+	if err != nil || w.Exists() && (w.Root == root || readMarker(w.Root).workspace != w.ID) {
+		return w, err
+	}
+	all, err := Workspaces(store)
+	for _, w := range all {
+		if w.Root == root {
+			return w, nil
 		}
 	}
-	w.Root = root
-	_ = writeValue(w.path("root"), root)
-	return w
+	return Workspace{}, err
+}
+
+// NoteMove tells the store, and the workspace's git worktrees, if the folder at root
+// has moved there. A store that may not be written can still be read, so that is no error.
+func NoteMove(store layout.Store, root string) error {
+	w, err := lastSeen(store, root)
+	if err != nil || !w.Exists() || w.Root == root {
+		return err
+	}
+	if err := w.moveTo(root); !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
+		return err
+	}
+	return nil
+}
+
+func (w Workspace) moveTo(root string) error {
+	all, err := Workspaces(w.Store)
+	if err != nil {
+		return err
+	}
+	for _, other := range all {
+		main, err := readValue(other.path(mainFile))
+		if err == nil && main == w.Root {
+			err = writeValue(other.path(mainFile), root)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return writeValue(w.path(rootFile), root)
 }
 
 // belongsTo reports whether the workspace is the checkout at main, or is or was one
 // of its git worktrees.
-func (w Workspace) belongsTo(main string) bool {
-	return w.Root == main || mainCheckout(w.Root) == main || readValue(w.path(mainFile)) == main
+func (w Workspace) belongsTo(main string) (bool, error) {
+	if w.Root == main || mainCheckout(w.Root) == main {
+		return true, nil
+	}
+	noted, err := readValue(w.path(mainFile))
+	return noted == main, err
 }
 
 // enter adds a workspace to the store, where it counts once its root is written.
 func (w Workspace) enter() error {
-	if main := mainCheckout(w.Root); main != w.Root {
+	main := mainCheckout(w.Root)
+	if main != w.Root {
 		if err := writeValue(w.path(mainFile), main); err != nil {
 			return err
 		}
 	}
-	return writeValue(w.path("root"), w.Root)
+	if name := nameInDataDir(w.Store); name != "" && !isNamedFor(name, main) {
+		if err := writeValue(w.path(guestFile), "yes"); err != nil {
+			return err
+		}
+	}
+	return writeValue(w.path(rootFile), w.Root)
 }
 
 // Register returns the workspace at root, entering it in the store and marking the
 // folder if needed.
 func Register(ctx context.Context, store layout.Store, root string) (Workspace, error) {
 	m := readMarker(root)
-	if w, ok := byID(store, m.workspace); ok && w.Root == root && (m.store != "" || nameInDataDir(store) == "") {
-		return w, nil
+	if w, err := byID(store, m.workspace); err != nil || w.Root == root && (m.store != "" || nameInDataDir(store) == "") {
+		return w, err
 	}
 	lock, err := disk.Acquire(ctx, store.Path("locks", "register"), disk.Exclusive, layout.LockWait)
 	if err != nil {
@@ -111,18 +168,11 @@ func Register(ctx context.Context, store layout.Store, root string) (Workspace, 
 	}
 	defer lock.Release()
 	old := readMarker(root)
-	_, known := byID(store, old.workspace)
-	w, found := Lookup(store, root)
-	if !found {
-		w = Workspace{Store: store, ID: old.workspace, Root: root}
-		if known || w.ID == "" {
-			w.ID = uuid.NewString()
-		}
-		if err := w.enter(); err != nil {
-			return Workspace{}, err
-		}
+	w, err := findOrEnter(store, root, old.workspace)
+	if err != nil {
+		return Workspace{}, err
 	}
-	if m = (marker{store: cmp.Or(old.store, nameInDataDir(store)), workspace: w.ID}); m != old {
+	if m := (marker{store: cmp.Or(old.store, nameInDataDir(store)), workspace: w.ID}); m != old {
 		// A folder that cannot be written is still found by its path.
 		if err := m.write(root); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return Workspace{}, err
@@ -131,46 +181,65 @@ func Register(ctx context.Context, store layout.Store, root string) (Workspace, 
 	return w, nil
 }
 
+// findOrEnter gives a new workspace the id in its marker, unless that is its original's.
+func findOrEnter(store layout.Store, root, marked string) (Workspace, error) {
+	if err := NoteMove(store, root); err != nil {
+		return Workspace{}, err
+	}
+	if w, err := Lookup(store, root); err != nil || w.Exists() {
+		return w, err
+	}
+	original, err := byID(store, marked)
+	if err != nil {
+		return Workspace{}, err
+	}
+	w := Workspace{Store: store, ID: marked, Root: root}
+	if original.Exists() || marked == "" {
+		w.ID = uuid.NewString()
+	}
+	return w, w.enter()
+}
+
 // Current is the session last started, resumed or recorded here, or one that was
 // pulled to be resumed here, or empty.
-func (w Workspace) Current() string {
-	id := readValue(w.path("current"))
-	if bound, ok := Of(w.Store, id); ok && bound.ID != w.ID || !ok && !Pulled(w.Store, id) {
-		return ""
+func (w Workspace) Current() (string, error) {
+	if !w.Exists() {
+		return "", nil
 	}
-	return id
+	id, err := readValue(w.path(currentFile))
+	if err != nil {
+		return "", err
+	}
+	bound, err := Of(w.Store, id)
+	here := bound.ID == w.ID
+	if err == nil && !bound.Exists() {
+		here, err = Pulled(w.Store, id)
+	}
+	if !here {
+		return "", err
+	}
+	return id, nil
 }
 
 // SetCurrent makes a session the current one.
-func (w Workspace) SetCurrent(session string) error { return writeValue(w.path("current"), session) }
+func (w Workspace) SetCurrent(session string) error { return writeValue(w.path(currentFile), session) }
 
 // Bind makes this the workspace in which a session records and restores.
 func (w Workspace) Bind(session string) error { return writeValue(bindingFile(w.Store, session), w.ID) }
 
-// Of returns a session's workspace. The tie is local and untracked, so no session
-// from elsewhere can point a restore at a folder.
-func Of(store layout.Store, session string) (Workspace, bool) {
+// Of returns a session's workspace, or the zero value. The tie is local and
+// untracked, so no session from elsewhere can point a restore at a folder.
+func Of(store layout.Store, session string) (Workspace, error) {
 	if session == "" {
-		return Workspace{}, false
+		return Workspace{}, nil
 	}
-	return byID(store, readValue(bindingFile(store, session)))
+	id, err := readValue(bindingFile(store, session))
+	if err != nil {
+		return Workspace{}, err
+	}
+	return byID(store, id)
 }
 
 func bindingFile(store layout.Store, session string) string {
 	return filepath.Join(store.Live(session), "workspace")
-}
-
-func readValue(path string) string {
-	data, _ := os.ReadFile(path)
-	return string(data)
-}
-
-func writeValue(path, value string) error {
-	if readValue(path) == value {
-		return nil
-	}
-	if err := disk.EnsureDir(filepath.Dir(path)); err != nil {
-		return err
-	}
-	return disk.WriteFile(path, []byte(value), 0o600)
 }

@@ -53,6 +53,14 @@ func (r *Recorder) sessionFor(ctx context.Context, j job) (*session.Session, err
 // attach ties an agent's session to the event's workspace. s is nil if it is new to the store.
 func (r *Recorder) attach(ctx context.Context, s *session.Session, j job, t *agent.Transcript) (*session.Session, error) {
 	n := j.native()
+	// An agent that goes on in a folder which lacks the pulled files gets a session of its own.
+	if s != nil {
+		if awaited, err := r.filesAwaited(ctx, s); err != nil {
+			return nil, err
+		} else if awaited {
+			s = nil
+		}
+	}
 	history, err := previewOf(t, agent.Cursor{}, agent.Options{Live: true}, j.Event)
 	if err != nil {
 		return nil, err
@@ -72,7 +80,10 @@ func (r *Recorder) attach(ctx context.Context, s *session.Session, j job, t *age
 	}
 	// Turns that came after the folder's last capture were missed by hooks, and the
 	// files are as they left them. Older ones are history, and get no files.
-	last := r.lastCapture(j.Root)
+	last, err := r.lastCapture(j.Root)
+	if err != nil {
+		return nil, err
+	}
 	precedes := func(at time.Time) bool { return !last.Files.IsZero() && last.At.Before(at) }
 	im := importing{native: n, t: t, live: true}
 	if s == nil {
@@ -92,64 +103,78 @@ func (r *Recorder) attach(ctx context.Context, s *session.Session, j job, t *age
 }
 
 // lastCapture is the newest snapshot of a folder's current session, or zero.
-func (r *Recorder) lastCapture(root string) snapshot.Snapshot {
-	place, ok := project.Lookup(r.dir(), root)
-	snapshots, err := r.Store.Snapshots()
-	if !ok || err != nil {
-		return snapshot.Snapshot{}
+func (r *Recorder) lastCapture(root string) (snapshot.Snapshot, error) {
+	place, err := project.Lookup(r.dir(), root)
+	if err != nil {
+		return snapshot.Snapshot{}, err
 	}
-	tip, _ := snapshots.Tip(place.Current()) // without one, nothing is known of the files
-	return tip
+	current, err := place.Current()
+	if current == "" {
+		return snapshot.Snapshot{}, err
+	}
+	snapshots, err := r.Store.Snapshots()
+	if err != nil {
+		return snapshot.Snapshot{}, err
+	}
+	tip, _ := snapshots.Tip(current) // If it is deleted or damaged, nothing is known of the files.
+	return tip, nil
+}
+
+// filesAwaited reports whether a pull has brought s files that no folder has yet.
+func (r *Recorder) filesAwaited(ctx context.Context, s *session.Session) (bool, error) {
+	tip, err := s.Resolve(ctx, "")
+	if err != nil {
+		return false, err
+	}
+	return project.FilesAwaited(r.dir(), tip)
 }
 
 func (r *Recorder) createEmpty(ctx context.Context, im importing) (*session.Session, error) {
-	w, err := r.create(ctx, im)
+	id, err := r.create(ctx, im, func(*snapshot.Writer) error { return nil })
 	if err != nil {
-		return nil, err
-	}
-	defer w.Close()
-	id := w.Branch().State.ID
-	if err := im.bind(r.dir(), id); err != nil {
-		return nil, err
-	}
-	if err := w.Publish(ctx); err != nil {
 		return nil, err
 	}
 	return r.Store.Get(ctx, id)
 }
 
-// create returns the writer of a new session for a transcript, with nothing read yet.
-func (r *Recorder) create(ctx context.Context, im importing) (*snapshot.Writer, error) {
-	snapshots, err := r.Store.Snapshots()
+// create stores a new session for a transcript, with what fill reads of it. If fill
+// fails, only a fork is left, and its id is returned with the error.
+func (r *Recorder) create(ctx context.Context, im importing, fill func(*snapshot.Writer) error) (string, error) {
+	id, err := r.createFork(ctx, im)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	if w, err := r.createFork(ctx, snapshots, im); w != nil || err != nil {
-		return w, err
+	if id != "" {
+		return id, r.path().Change(ctx, id, fill)
 	}
-	state := snapshot.State{Harness: im.Agent, Cwd: im.t.Dir, CreatedAt: im.t.Started.UTC()}
+	state := snapshot.State{ID: uuid.NewString(), Harness: im.Agent, Cwd: im.t.Dir, CreatedAt: im.t.Started.UTC()}
 	if im.t.Parent != "" || im.parent != "" {
 		parent, err := r.bound(ctx, native{im.Agent, im.t.Parent})
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		state.Kind, state.ParentID = subagentKind, im.parent
 		if parent != nil {
 			state.ParentID = cmp.Or(im.parent, parent.ID())
 		}
 	}
-	w, err := snapshots.Create(ctx, state, snapshot.Snapshot{}, nil)
+	err = r.path().Create(ctx, state, func(w *snapshot.Writer) error {
+		if err := follow(w, im.native, progress{}); err != nil {
+			return err
+		}
+		start := snapshot.Facts{Kind: snapshot.Start, At: w.Branch().State.CreatedAt, Head: im.baseline.Head}
+		if _, err := w.Stage(start, im.baseline.Files); err != nil {
+			return err
+		}
+		if err := fill(w); err != nil {
+			return err
+		}
+		return im.bind(r.dir(), state.ID)
+	})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	if err = follow(w, im.native, progress{}); err == nil {
-		_, err = w.Stage(snapshot.Facts{Kind: snapshot.Start, At: w.Branch().State.CreatedAt, Head: im.baseline.Head}, im.baseline.Files)
-	}
-	if err != nil {
-		w.Close()
-		return nil, err
-	}
-	return w, nil
+	return state.ID, nil
 }
 
 // follow makes n, with an empty stream, the session's transcript from where it now stands.
@@ -164,52 +189,47 @@ func follow(w *snapshot.Writer, n native, p progress) error {
 }
 
 // createFork mirrors the agent's own fork of a recorded session as a fork of its
-// branch. It returns nil where the store lacks the point at which they part.
-func (r *Recorder) createFork(ctx context.Context, snapshots *snapshot.Store, im importing) (*snapshot.Writer, error) {
+// branch. It returns no id where the store lacks the point at which they part.
+func (r *Recorder) createFork(ctx context.Context, im importing) (string, error) {
 	if im.t.ForkedFrom == "" || im.t.Parent != "" {
-		return nil, nil
+		return "", nil
 	}
 	source, err := r.bound(ctx, native{im.Agent, im.t.ForkedFrom})
 	if source == nil || err != nil {
-		return nil, err
+		return "", err
+	}
+	snapshots, err := r.Store.Snapshots()
+	if err != nil {
+		return "", err
 	}
 	b, err := snapshots.Load(source.ID())
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	at, leaf, err := forkPoint(snapshots, b, im.t)
 	if leaf == "" || err != nil {
-		return nil, err
+		return "", err
 	}
 	id := uuid.NewString()
 	if err := im.bind(r.dir(), id); err != nil {
-		return nil, err
+		return "", err
 	}
-	if _, err := fork.Create(ctx, snapshots, fork.At(b, at), fork.Options{ID: id}); err != nil {
-		return nil, err
+	if err := r.path().Fork(ctx, fork.At(b, at), fork.Options{ID: id}); err != nil {
+		return "", err
 	}
-	w, err := snapshots.Lock(ctx, id, nil)
-	if err != nil {
-		return nil, err
-	}
-	if err := followFork(ctx, w, im.native, leaf, progress{Rewound: leaf != at.Session.Leaf}); err != nil {
-		w.Close()
-		return nil, err
-	}
-	return w, nil
+	return id, r.path().Change(ctx, id, func(w *snapshot.Writer) error {
+		return followFork(w, im.native, leaf, progress{Rewound: leaf != at.Session.Leaf})
+	})
 }
 
 // followFork has a new fork follow n from the entry at which n left its source.
-func followFork(ctx context.Context, w *snapshot.Writer, n native, leaf string, p progress) error {
+func followFork(w *snapshot.Writer, n native, leaf string, p progress) error {
 	if p.Rewound {
 		if _, err := w.Add(journal.Entry{Type: journal.TypeLeaf, LeafID: leaf}); err != nil {
 			return err
 		}
 	}
-	if err := follow(w, n, p); err != nil {
-		return err
-	}
-	return w.Publish(ctx)
+	return follow(w, n, p)
 }
 
 // forkPoint finds the last of the entries that t copied from a session, and the end of its turn.

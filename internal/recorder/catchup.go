@@ -56,7 +56,7 @@ func (r *Recorder) CatchUp(ctx context.Context, s *session.Session, purpose Purp
 		return v.catchUp(purpose)
 	}
 	if _, err := project.Folder(s.Workspace()); s.Workspace() == "" || err != nil {
-		return r.write(ctx, s.ID(), func(w *snapshot.Writer) error { return catchUp(w, nil) })
+		return r.path().Change(ctx, s.ID(), func(w *snapshot.Writer) error { return catchUp(w, nil) })
 	}
 	return s.Record(ctx, func(tx *session.Tx) error { return catchUp(tx.Writer(), tx) })
 }

@@ -30,7 +30,7 @@ func (r *Recorder) Continue(ctx context.Context, id string, a agent.Adapter, dir
 	if err != nil {
 		return written, err
 	}
-	err = r.write(ctx, id, func(w *snapshot.Writer) error {
+	err = r.path().Change(ctx, id, func(w *snapshot.Writer) error {
 		if written, err = writeNative(snapshots, w.Branch(), a, agent.Target{Env: r.Env, Dir: dir}); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sessgit/sessgit/internal/agent/claudecode"
+	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/session"
 )
 
@@ -33,7 +34,7 @@ func TestASessionThatCannotBeBoundIsNotCreated(t *testing.T) {
 	c.deaf = true
 	c.turn(1)
 	c.deaf = false
-	ok(t, c.ensureStore())
+	must(c.Recorder.path().Init())
 	mend := c.breakBindings()
 	fails(t, "the hook", c.try("Stop"))
 	equal(t, "sessions", len(must(c.snapshots().Sessions())), 0)
@@ -63,7 +64,7 @@ func TestAHandOverThatFailsGivesTheForkNoTranscript(t *testing.T) {
 	s := c.session()
 	forked := must(s.Fork(c.ctx, session.ForkOptions{}))
 	c.breakBindings()
-	fails(t, "HandOver", HandOver(c.ctx, c.snapshots(), c.tip(s).Session, forked.ID()))
+	fails(t, "HandOver", c.HandOver(c.ctx, c.tip(s).Session, forked.ID()))
 	equal(t, "the fork has a source", exists(sourceFile(c.Recorder.dir(), forked.ID())), false)
 }
 
@@ -78,7 +79,7 @@ func TestANoteThatCannotBeReadIsNotTakenForAbsent(t *testing.T) {
 		ok(t, os.Mkdir(path, 0o700))
 	}
 	fails(t, "CatchUp", c.CatchUp(c.ctx, s, Reading))
-	fails(t, "HandOver", HandOver(c.ctx, c.snapshots(), c.tip(s).Session, forked.ID()))
+	fails(t, "HandOver", c.HandOver(c.ctx, c.tip(s).Session, forked.ID()))
 	_, err := c.bound(c.ctx, n)
 	fails(t, "the look-up", err)
 }
@@ -88,7 +89,7 @@ func TestADamagedEventInTheQueueIsNamed(t *testing.T) {
 	c.turn(1)
 	key := native{"claude-code", c.id}.key()
 	path := filepath.Join(queueDir(c.Recorder.dir(), key), "1.json")
-	ok(t, writeIfChanged(path, []byte("{torn")))
+	ok(t, disk.WriteIfChanged(path, []byte("{torn")))
 	ok(t, c.FinishLate(c.ctx, claudecode.Adapter{}, key))
 	if len(c.problems) != 1 || c.problems[0].Path != path || exists(path) {
 		t.Errorf("problems %v, still queued: %t", c.problems, exists(path))

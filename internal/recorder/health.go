@@ -61,7 +61,7 @@ func noteHealth(env agent.Env, root string, change func(*Health)) {
 	before, _ := json.Marshal(h) // It came from JSON.
 	change(&h)
 	if after, err := json.Marshal(h); err == nil && string(after) != string(before) {
-		_ = writeIfChanged(healthFile(env, root), after)
+		_ = disk.WriteIfChanged(healthFile(env, root), after)
 	}
 }
 

@@ -63,7 +63,10 @@ func (h Hook) Run(ctx context.Context, input io.Reader) (err error) {
 		return err
 	}
 	store, err := h.locate(&j)
-	if err != nil || !h.wanted(store, j.Root) {
+	if err != nil {
+		return err
+	}
+	if wanted, err := h.wanted(store, j.Root); !wanted {
 		return err
 	}
 	reinstallErr := h.reinstall(store, j) // The event is worth recording either way.
@@ -92,14 +95,20 @@ func (h Hook) locate(j *job) (layout.Store, error) {
 			return "", err
 		}
 	}
-	project.Lookup(layout.Store(dir), j.Root) // It notes a workspace that has moved.
+	if err := project.NoteMove(layout.Store(dir), j.Root); err != nil {
+		return "", err
+	}
 	stores := []string{dir}
 	if h.StoreDir == "" && j.native().boundIn(layout.Store(dir)) == "" {
 		stores = project.Stores()
 	}
 	for _, dir := range stores {
 		store := layout.Store(dir)
-		if place, ok := project.Of(store, j.native().boundIn(store)); ok && exists(place.Root) {
+		place, err := project.Of(store, j.native().boundIn(store))
+		if err != nil {
+			return "", err
+		}
+		if place.Exists() && exists(place.Root) {
 			j.Root = place.Root
 			return store, nil
 		}
@@ -114,16 +123,16 @@ func exists(path string) bool {
 
 // wanted reports whether a folder is to be recorded. The hooks in the user's own
 // settings run everywhere, and record only repositories and folders set up for it.
-func (h Hook) wanted(store layout.Store, root string) bool {
-	if project.OptedOut(store, root) {
-		return false
+func (h Hook) wanted(store layout.Store, root string) (bool, error) {
+	if optedOut, err := project.OptedOut(store, root); optedOut || err != nil {
+		return false, err
 	}
-	if install.Reaches(store, root) {
-		return true
+	if reaches, err := install.Reaches(store, root); reaches || err != nil {
+		return reaches, err
 	}
 	// Settings that cannot be read are not what ran this hook.
 	global, _ := h.Adapter.Hooks(h.Env, install.Global).Installed()
-	return !global
+	return !global, nil
 }
 
 // record reports whether it recorded the event there and then.
@@ -147,7 +156,7 @@ func (h Hook) record(ctx context.Context, dir layout.Store, j job) (bool, error)
 			return false, nil
 		}
 	}
-	if err := r.ensureStore(); err != nil {
+	if _, err := r.path().Init(); err != nil {
 		return false, err
 	}
 	budget, steps, err := r.hookSettings()

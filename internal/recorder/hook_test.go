@@ -372,8 +372,8 @@ func TestHooksAtAnyLineGiveWhatAnImportGives(t *testing.T) {
 
 func TestHooksThatATurnDeletesComeBack(t *testing.T) {
 	c := newWorld(t).claude()
-	installer, store := install.Installer{Env: c.Env, Program: "sessgit"}, c.Recorder.dir()
-	ok(t, install.Choose(c.ctx, store, c.root, true))
+	installer := install.Installer{Env: c.Env, Program: "sessgit"}
+	ok(t, install.Choose(c.ctx, c.Store, c.root, true))
 	must(installer.Add([]agent.Adapter{claudecode.Adapter{}}, c.root))
 	c.prompt("q1")
 	ok(t, os.RemoveAll(filepath.Join(c.root, ".claude")))

@@ -78,7 +78,7 @@ func (r *Recorder) Import(ctx context.Context, files []File, progress func(done,
 	if len(candidates) == 0 {
 		return results, nil
 	}
-	if err := r.ensureStore(); err != nil {
+	if _, err := r.path().Init(); err != nil {
 		return nil, err
 	}
 	if err := r.reindex(); err != nil {
@@ -197,30 +197,17 @@ func (r *Recorder) importLocked(ctx context.Context, im importing) (id string, c
 		return "", false, err
 	}
 	if s != nil {
-		err = r.write(ctx, s.ID(), func(w *snapshot.Writer) error { return r.readAll(ctx, w, im) })
+		err = r.path().Change(ctx, s.ID(), func(w *snapshot.Writer) error { return r.readAll(ctx, w, im) })
 		if errors.Is(err, errNothingNew) {
 			return s.ID(), false, nil
 		}
 		return s.ID(), true, err
 	}
-	w, err := r.create(ctx, im)
-	if err != nil {
-		return "", false, err
+	id, err = r.create(ctx, im, func(w *snapshot.Writer) error { return r.readAll(ctx, w, im) })
+	if errors.Is(err, errNothingNew) {
+		return id, id != "", nil // A fork is news by itself.
 	}
-	defer w.Close()
-	id = w.Branch().State.ID
-	switch err := r.readAll(ctx, w, im); {
-	case errors.Is(err, errNothingNew) && w.Branch().State.Lineage != nil:
-		return id, true, nil
-	case errors.Is(err, errNothingNew):
-		return "", false, nil
-	case err != nil:
-		return "", false, err
-	}
-	if err := im.bind(r.dir(), id); err != nil {
-		return "", false, err
-	}
-	return id, true, w.Publish(ctx)
+	return id, err == nil, err
 }
 
 // readAll stages the rest of a transcript, to its last byte.
@@ -230,7 +217,11 @@ func (r *Recorder) readAll(ctx context.Context, w *snapshot.Writer, im importing
 		return err
 	}
 	before := m.session()
-	_, hooked := project.Of(r.dir(), before.ID)
+	place, err := project.Of(r.dir(), before.ID)
+	if err != nil {
+		return err
+	}
+	hooked := place.Exists()
 	grown := m.stream.Size < im.t.Size && (m.stream.Size > 0 || before.Native.Size == 0 && before.Lineage != nil)
 	m.at, m.options.Live = cmp.Or(m.progress.Cursor.At, im.t.Started), im.live || hooked
 	if m.state == away {

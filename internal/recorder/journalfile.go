@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/google/uuid"
+
 	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/snapshot"
@@ -77,23 +79,17 @@ func (r *Recorder) importJournal(ctx context.Context, path string) (id string, c
 	} else if s != nil {
 		return s.ID(), false, nil
 	}
-	snapshots, err := r.Store.Snapshots()
+	state.ID = uuid.NewString()
+	err = r.path().Create(ctx, state, func(w *snapshot.Writer) error {
+		if err := r.stageJournal(w, t); err != nil {
+			return err
+		}
+		return n.bind(r.dir(), state.ID)
+	})
 	if err != nil {
 		return "", false, err
 	}
-	w, err := snapshots.Create(ctx, state, snapshot.Snapshot{}, nil)
-	if err != nil {
-		return "", false, err
-	}
-	defer w.Close()
-	if err := r.stageJournal(w, t); err != nil {
-		return "", false, err
-	}
-	id = w.Branch().State.ID
-	if err := n.bind(r.dir(), id); err != nil {
-		return "", false, err
-	}
-	return id, true, w.Publish(ctx)
+	return state.ID, true, nil
 }
 
 func (r *Recorder) stageJournal(w *snapshot.Writer, t *agent.Transcript) error {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -52,7 +51,7 @@ func lockKey(ctx context.Context, store layout.Store, key string) (*disk.Lock, e
 // binding is the id of the session that records n in a store, or empty. That
 // session may since have been deleted.
 func (n native) binding(store layout.Store) (string, error) {
-	id, err := readIfExists(store.Path(nativesDir, n.key()))
+	id, err := disk.ReadIfExists(store.Path(nativesDir, n.key()))
 	return string(id), err
 }
 
@@ -63,28 +62,10 @@ func (n native) boundIn(store layout.Store) string {
 	return id
 }
 
-func readIfExists(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return data, err
-}
-
 // bind comes before the session's commit, so that no crash leaves a session to
 // be recorded a second time.
 func (n native) bind(store layout.Store, id string) error {
-	return writeIfChanged(store.Path(nativesDir, n.key()), []byte(id))
-}
-
-func writeIfChanged(path string, data []byte) error {
-	if old, err := os.ReadFile(path); err == nil && string(old) == string(data) {
-		return nil
-	}
-	if err := disk.EnsureDir(filepath.Dir(path)); err != nil {
-		return err
-	}
-	return disk.WriteFile(path, data, 0o600)
+	return disk.WriteIfChanged(store.Path(nativesDir, n.key()), []byte(id))
 }
 
 // bound returns the session that n is bound to, or nil.
@@ -152,7 +133,7 @@ func (r *Recorder) reindex() error {
 	if err != nil {
 		return err
 	}
-	return writeIfChanged(path, data)
+	return disk.WriteIfChanged(path, data)
 }
 
 // nativesOf lists the transcripts that a session has followed after the commit since.
@@ -226,7 +207,7 @@ func sourceFile(store layout.Store, id string) string {
 
 // sourceOf is zero if no agent on this machine is known to keep the session.
 func sourceOf(store layout.Store, id string) (source, error) {
-	data, err := readIfExists(sourceFile(store, id))
+	data, err := disk.ReadIfExists(sourceFile(store, id))
 	var s source
 	if err != nil || json.Unmarshal(data, &s) != nil {
 		return source{}, err // The next hook replaces a note that is damaged.
@@ -247,5 +228,5 @@ func (s source) note(store layout.Store, id string) error {
 	if err != nil {
 		return err
 	}
-	return writeIfChanged(sourceFile(store, id), data)
+	return disk.WriteIfChanged(sourceFile(store, id), data)
 }

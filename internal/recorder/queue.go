@@ -48,7 +48,7 @@ func enqueue(store layout.Store, j job) error {
 		return err
 	}
 	name := fmt.Sprintf("%020d-%d.json", time.Now().UnixNano(), os.Getpid())
-	return writeIfChanged(filepath.Join(queueDir(store, j.native().key()), name), data)
+	return disk.WriteIfChanged(filepath.Join(queueDir(store, j.native().key()), name), data)
 }
 
 func readJob(path string, a agent.Adapter) (job, error) {

@@ -11,14 +11,12 @@
 package recorder
 
 import (
-	"context"
-	"errors"
 	"fmt"
 
 	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/writepath"
 	"github.com/sessgit/sessgit/session"
-	"github.com/sessgit/sessgit/snapshot"
 )
 
 // Recorder records agents in one store.
@@ -46,31 +44,5 @@ func (r *Recorder) report(p Problem) {
 
 func (r *Recorder) dir() layout.Store { return layout.Store(r.Store.Dir()) }
 
-// ensureStore creates the store if it is missing.
-func (r *Recorder) ensureStore() error {
-	if _, err := r.Store.Snapshots(); !errors.Is(err, session.ErrNotFound) {
-		return err
-	}
-	created, err := snapshot.Init(r.Store.Dir())
-	if err != nil {
-		return err
-	}
-	return created.Close()
-}
-
-// write changes a session without a look at its workspace, which may be gone.
-func (r *Recorder) write(ctx context.Context, id string, change func(*snapshot.Writer) error) error {
-	snapshots, err := r.Store.Snapshots()
-	if err != nil {
-		return err
-	}
-	w, err := snapshots.Lock(ctx, id, nil)
-	if err != nil {
-		return err
-	}
-	defer w.Close()
-	if err := change(w); err != nil {
-		return err
-	}
-	return w.Sync(ctx)
-}
+// path writes sessions without a look at their workspaces, which may be gone.
+func (r *Recorder) path() writepath.Path { return writepath.Of(r.Store) }

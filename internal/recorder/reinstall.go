@@ -15,8 +15,11 @@ func (h Hook) reinstall(store layout.Store, j job) error {
 		return nil
 	}
 	from, _ := sourceOf(store, j.native().boundIn(store)) // Without it, no hooks are known to have been there.
-	if !from.Hooked || !exists(j.Root) || !project.OptedIn(store, j.Root) {
+	if !from.Hooked || !exists(j.Root) {
 		return nil
+	}
+	if optedIn, err := project.OptedIn(store, j.Root); !optedIn {
+		return err
 	}
 	_, err := install.Installer{Env: h.Env, Program: install.Program()}.Ensure([]agent.Adapter{h.Adapter}, store, j.Root)
 	return err

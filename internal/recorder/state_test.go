@@ -13,7 +13,7 @@ import (
 
 // stored is the state that the next hook would begin in.
 func (c *claude) stored() (s state) {
-	ok(c.t, c.write(c.ctx, c.session().ID(), func(w *snapshot.Writer) error {
+	ok(c.t, c.Recorder.path().Change(c.ctx, c.session().ID(), func(w *snapshot.Writer) error {
 		s = must(c.newMirror(c.ctx, w, native{"claude-code", c.id}, nil)).state
 		return nil
 	}))

@@ -36,7 +36,7 @@ func (r *Recorder) joinTry(ctx context.Context, j job) (*session.Session, error)
 	if err := n.bind(r.dir(), id); err != nil {
 		return nil, err
 	}
-	return s, r.write(ctx, id, func(w *snapshot.Writer) error {
+	return s, r.path().Change(ctx, id, func(w *snapshot.Writer) error {
 		entries := []journal.Entry{{Type: journal.TypeMeta, Meta: &journal.Meta{Harness: &n.Agent}}}
 		if w.Branch().State.Leaf != "" { // The agent has not seen the conversation so far.
 			entries = append(entries, journal.Entry{Type: journal.TypeLeaf})

@@ -38,7 +38,10 @@ func (r *Recorder) newVisit(ctx context.Context, w *snapshot.Writer, tx *session
 	v := &visit{mirror: m, job: j, env: r.Env}
 	if tx != nil {
 		tx.Late = j.Queued
-		v.place, _ = project.Of(r.dir(), m.session().ID) // The Tx has locked it.
+		if v.place, err = project.Of(r.dir(), m.session().ID); err != nil {
+			v.close()
+			return nil, err
+		}
 	}
 	return v, nil
 }

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,41 +9,32 @@ import (
 
 	"github.com/sessgit/sessgit/fork"
 	"github.com/sessgit/sessgit/internal/disk"
-	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
-	"github.com/sessgit/sessgit/internal/recorder"
-	"github.com/sessgit/sessgit/repo"
-	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
 // arrive moves a session's branch to a remote's line, which has been checked.
-func (t *transfer) arrive(ctx context.Context, theirs snapshot.Snapshot) (Outcome, error) {
-	id := theirs.Session.ID
-	w, err := t.store.Lock(ctx, id, nil)
-	if errors.Is(err, snapshot.ErrNotFound) {
-		return t.arriveNew(ctx, theirs)
-	} else if err != nil {
+func (t *transfer) arrive(ctx context.Context, theirs snapshot.Snapshot) (outcome Outcome, err error) {
+	err = t.path.Receive(ctx, theirs.Session.ID, func(ours snapshot.Branch) (tip snapshot.Snapshot, err error) {
+		if ours.Tip.Commit.IsZero() {
+			tip, outcome, err = t.joinSources(ctx, theirs)
+		} else {
+			tip, outcome, err = t.join(ctx, ours, theirs)
+		}
+		return tip, err
+	})
+	if err != nil {
 		return Outcome{}, err
 	}
-	defer w.Close()
-	if _, here := project.Of(t.dir, id); here && w.Branch().State.Turn.Running() {
-		return Outcome{}, problem.New(session.ErrTurnInFlight, "session %s went on at %s, and its turn %d is still running here: let it end, or run sessgit stop, then try again",
-			snapshot.ShortID(id), t.remote, w.Branch().State.Turn.Number)
-	}
-	if err := w.Publish(ctx); err != nil {
-		return Outcome{}, err
-	}
-	return t.advance(ctx, w.Branch(), theirs)
+	return outcome, nil
 }
 
-// arriveNew builds on whatever the store has of the sessions that this one came from.
-func (t *transfer) arriveNew(ctx context.Context, theirs snapshot.Snapshot) (Outcome, error) {
-	id := theirs.Session.ID
+// joinSources builds a new session on whatever the store has of those that it came from.
+func (t *transfer) joinSources(ctx context.Context, theirs snapshot.Snapshot) (tip snapshot.Snapshot, outcome Outcome, err error) {
 	sources, err := t.sources(theirs)
 	if err != nil {
-		return Outcome{}, t.unusable(id, err)
+		return tip, outcome, t.unusable(theirs.Session.ID, err)
 	}
 	var tips []snapshot.Snapshot
 	for _, source := range sources {
@@ -54,22 +44,10 @@ func (t *transfer) arriveNew(ctx context.Context, theirs snapshot.Snapshot) (Out
 	}
 	base, err := t.meetAny(theirs, tips)
 	if err != nil {
-		return Outcome{}, err
+		return tip, outcome, err
 	}
 	tip, snaps, err := t.bringHome(ctx, base, theirs)
-	if err != nil {
-		return Outcome{}, err
-	}
-	// This takes the lock, and clears what a deleted session of this id left.
-	w, err := t.store.Create(ctx, snapshot.State{ID: id}, snapshot.Snapshot{}, nil)
-	if err != nil {
-		return Outcome{}, err
-	}
-	defer w.Close()
-	if err := project.MarkPulled(t.dir, id); err != nil {
-		return Outcome{}, err
-	}
-	return outcomeOf(theirs, Received, snaps), t.repo.UpdateRef(ctx, repo.RefUpdate{Name: layout.Ref(id), New: tip.Commit, Reason: "pull"})
+	return tip, outcomeOf(theirs, Received, snaps), err
 }
 
 // bringHome grafts the remote's new snapshots onto the store's copy of their base.
@@ -85,37 +63,27 @@ func (t *transfer) bringHome(ctx context.Context, base meeting, theirs snapshot.
 	return tip, snaps, err
 }
 
-// advance needs the session's lock, and its live journal committed.
-func (t *transfer) advance(ctx context.Context, ours snapshot.Branch, theirs snapshot.Snapshot) (Outcome, error) {
-	id := ours.State.ID
+// join returns the tip of a session that both sides have, or zero if ours is not behind.
+func (t *transfer) join(ctx context.Context, ours snapshot.Branch, theirs snapshot.Snapshot) (tip snapshot.Snapshot, outcome Outcome, err error) {
 	base, err := t.meet(theirs, ours.Tip)
 	switch {
 	case err != nil:
-		return Outcome{}, err
+		return tip, outcome, err
 	case !base.found():
-		return Outcome{}, t.unrelated(id)
+		return tip, outcome, t.unrelated(ours.State.ID)
 	case base.source.Commit == theirs.Commit:
-		return outcomeOf(theirs, Unchanged, nil), nil
+		return tip, outcomeOf(theirs, Unchanged, nil), nil
 	}
 	tip, snaps, err := t.bringHome(ctx, base, theirs)
 	if err != nil {
-		return Outcome{}, err
+		return tip, outcome, err
 	}
-	outcome := outcomeOf(theirs, Received, snaps)
+	outcome = outcomeOf(theirs, Received, snaps)
 	if base.target.Commit != ours.Tip.Commit {
 		outcome.Status = Diverged
-		if outcome.Fork, outcome.Continues, err = t.stepAside(ctx, ours, base.target); err != nil {
-			return Outcome{}, err
-		}
+		outcome.Fork, outcome.Continues, err = t.stepAside(ctx, ours, base.target)
 	}
-	// A turn in the folder as it stands would take back the other machine's changes.
-	if tip.Files.Tree != ours.Tip.Files.Tree {
-		err = project.Unbind(t.dir, id)
-	}
-	if err = cmp.Or(err, project.MarkPulled(t.dir, id), disk.RemoveAll(t.dir.LiveJournal(id)), disk.RemoveAll(t.dir.SessionCache(id))); err != nil {
-		return Outcome{}, err
-	}
-	return outcome, t.repo.UpdateRef(ctx, repo.RefUpdate{Name: layout.Ref(id), Old: ours.Tip.Commit, New: tip.Commit, Reason: "pull"})
+	return tip, outcome, err
 }
 
 // forkID names the fork of a line that had to step aside. It follows from the line's
@@ -132,7 +100,7 @@ func (t *transfer) stepAside(ctx context.Context, ours snapshot.Branch, base sna
 		return "", false, err
 	}
 	id, continues = forkID(ours.Tip), t.holdsWork(base, own)
-	_, err = fork.Create(ctx, t.store, fork.At(ours, ours.Tip), fork.Options{ID: id, ParentID: ours.State.ParentID, Kind: ours.State.Kind})
+	err = t.path.Fork(ctx, fork.At(ours, ours.Tip), fork.Options{ID: id, ParentID: ours.State.ParentID, Kind: ours.State.Kind})
 	if errors.Is(err, snapshot.ErrExists) {
 		err = t.checkHolds(id, ours.Tip)
 	}
@@ -157,20 +125,27 @@ func (t *transfer) checkHolds(id string, snap snapshot.Snapshot) error {
 // handOver gives a fork what its source had on this machine: the agent that is at
 // work in it, the sidecar and the folder.
 func (t *transfer) handOver(ctx context.Context, from snapshot.State, to string) error {
-	if err := recorder.HandOver(ctx, t.store, from, to); err != nil {
+	if err := t.local.HandOver(ctx, from, to); err != nil {
 		return err
 	}
 	if err := disk.Rename(t.dir.Sidecar(from.ID), t.dir.Sidecar(to)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	place, ok := project.Of(t.dir, from.ID)
-	if !ok {
-		return nil
+	place, err := project.Of(t.dir, from.ID)
+	if !place.Exists() {
+		return err
 	}
-	current := place.Current() == from.ID
-	err := place.Bind(to)
-	if err == nil && current {
-		err = place.SetCurrent(to)
+	current, err := place.Current()
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, project.Unbind(t.dir, from.ID))
+	if err := place.Bind(to); err != nil {
+		return err
+	}
+	if current == from.ID {
+		if err := place.SetCurrent(to); err != nil {
+			return err
+		}
+	}
+	return project.Unbind(t.dir, from.ID)
 }

@@ -3,14 +3,15 @@ package remote
 import (
 	"context"
 
+	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
 // WithMasked calls use with the copy of a revision that a redacted push would send,
 // and with what was masked in it. The copy lasts until use returns. Of the options,
 // only Allowed and Progress count.
-func WithMasked(ctx context.Context, store *snapshot.Store, rev snapshot.Rev, o PushOptions, use func(snapshot.Rev, []Leak) error) error {
-	t, err := begin(ctx, store, "")
+func WithMasked(ctx context.Context, store *session.Store, rev snapshot.Rev, o PushOptions, use func(snapshot.Rev, []Leak) error) error {
+	t, err := begin(ctx, Local{Store: store}, "")
 	if err != nil {
 		return err
 	}

@@ -24,8 +24,8 @@ type PullOptions struct {
 // whole before any ref moves, and no workspace file changes. A session that cannot be
 // taken does not hold up the others: its outcome has the reason, and the first such
 // is also returned.
-func Pull(ctx context.Context, store *snapshot.Store, from Remote, o PullOptions) (result Result, err error) {
-	t, err := begin(ctx, store, from)
+func Pull(ctx context.Context, local Local, from Remote, o PullOptions) (result Result, err error) {
+	t, err := begin(ctx, local, from)
 	if err != nil {
 		return result, err
 	}

@@ -34,8 +34,8 @@ type PushOptions struct {
 // Push sends what the remote lacks of some sessions. A secret stops it before
 // anything leaves. A session that cannot be sent does not hold up the others: its
 // outcome has the reason, and the first such is also returned.
-func Push(ctx context.Context, store *snapshot.Store, to Remote, o PushOptions) (Result, error) {
-	t, err := begin(ctx, store, to)
+func Push(ctx context.Context, local Local, to Remote, o PushOptions) (Result, error) {
+	t, err := begin(ctx, local, to)
 	if err != nil {
 		return Result{}, err
 	}
@@ -161,13 +161,12 @@ func (p *push) committed(ctx context.Context, id string) (snapshot.Snapshot, err
 	if err != nil || p.DryRun || b.State.Sequence == b.Tip.Session.Sequence {
 		return b.Tip, err
 	}
-	w, err := p.store.Lock(ctx, id, nil)
-	if err != nil {
-		return b.Tip, err
-	}
-	defer w.Close()
-	err = w.Publish(ctx)
-	return w.Branch().Tip, err
+	err = p.path.Change(ctx, id, func(w *snapshot.Writer) error {
+		err := w.Publish(ctx)
+		b = w.Branch()
+		return err
+	})
+	return b.Tip, err
 }
 
 // packNew builds on whatever the remote has of the sessions that this one came from.

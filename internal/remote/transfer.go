@@ -17,7 +17,9 @@ import (
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/verify"
+	"github.com/sessgit/sessgit/internal/writepath"
 	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -30,8 +32,18 @@ const (
 	childPrefix = "refs/sessgit/children/"
 )
 
+// Local is this machine's side of a push or pull.
+type Local struct {
+	Store *session.Store
+	// HandOver has the agent that works in a session go on in the session to, a fork
+	// at its tip, when a remote's line takes the session's place.
+	HandOver func(ctx context.Context, from snapshot.State, to string) error
+}
+
 // transfer is one push or pull. A store runs one at a time, while recording goes on.
 type transfer struct {
+	local   Local
+	path    writepath.Path
 	store   *snapshot.Store
 	repo    *repo.Repo
 	dir     layout.Store
@@ -40,8 +52,15 @@ type transfer struct {
 	checker *verify.Checker
 }
 
-func begin(ctx context.Context, store *snapshot.Store, remote Remote) (*transfer, error) {
-	t := &transfer{store: store, repo: store.Repo(), dir: layout.Store(store.Repo().Dir()), remote: remote, checker: verify.NewChecker(store)}
+func begin(ctx context.Context, local Local, remote Remote) (*transfer, error) {
+	store, err := local.Store.Snapshots()
+	if err != nil {
+		return nil, err
+	}
+	t := &transfer{
+		local: local, path: writepath.Of(local.Store), store: store, repo: store.Repo(),
+		dir: layout.Store(local.Store.Dir()), remote: remote, checker: verify.NewChecker(store),
+	}
 	alone, err := disk.Acquire(ctx, t.dir.Path("locks", "transfer"), disk.Exclusive, layout.LockWait)
 	if err != nil {
 		return nil, err
@@ -51,7 +70,13 @@ func begin(ctx context.Context, store *snapshot.Store, remote Remote) (*transfer
 		alone.Release()
 		return nil, err
 	}
-	t.locks = []*disk.Lock{shared, alone}
+	garbage, err := t.dir.KeepGarbage(ctx)
+	if err != nil {
+		shared.Release()
+		alone.Release()
+		return nil, err
+	}
+	t.locks = []*disk.Lock{garbage, shared, alone}
 	t.clearScratch(ctx)
 	return t, nil
 }

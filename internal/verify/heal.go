@@ -15,7 +15,11 @@ import (
 // store's workspaces still has.
 func (r *repair) healObjects(ctx context.Context) error {
 	lost := r.problemsOf(Object)
-	for _, place := range project.Workspaces(r.dir) {
+	places, err := project.Workspaces(r.dir)
+	if err != nil {
+		return err
+	}
+	for _, place := range places {
 		lost = slices.DeleteFunc(lost, func(p Problem) bool { return r.repo.Check(p.Object) == nil })
 		if len(lost) == 0 {
 			break

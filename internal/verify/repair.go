@@ -14,8 +14,10 @@ import (
 	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/internal/writepath"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -39,7 +41,19 @@ type repair struct {
 // Repair heals what it can. What is lost for good stays in the history that held
 // it, and in the report, but each session's next snapshot does without it. If a
 // repair is cut off, running it again finishes it. progress may be nil.
-func Repair(ctx context.Context, store *snapshot.Store, progress workspace.Progress) (Repaired, error) {
+func Repair(ctx context.Context, store *session.Store, progress workspace.Progress) (result Repaired, err error) {
+	snapshots, err := store.Snapshots()
+	if err != nil {
+		return result, err
+	}
+	err = writepath.Of(store).Maintain(func() (err error) {
+		result, err = repairAll(ctx, snapshots, progress)
+		return err
+	})
+	return result, err
+}
+
+func repairAll(ctx context.Context, store *snapshot.Store, progress workspace.Progress) (Repaired, error) {
 	r := &repair{survey: newSurvey(store, progress), steps: []string{}}
 	r.aside = filepath.Join(r.dir.SetAside(), time.Now().UTC().Format("20060102T150405Z-")+journal.NewID())
 	var result Repaired

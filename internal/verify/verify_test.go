@@ -107,7 +107,7 @@ func (f *fixture) check() verify.Report {
 
 func (f *fixture) repair() verify.Repaired {
 	f.Helper()
-	result, err := verify.Repair(f.Context(), f.snapshots(), nil)
+	result, err := verify.Repair(f.Context(), f.open(), nil)
 	f.must(err)
 	return result
 }

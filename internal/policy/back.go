@@ -1,0 +1,109 @@
+package policy
+
+import (
+	"cmp"
+
+	"github.com/sessgit/sessgit/internal/recorder"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Outcome is what a command that changes files did. Its Status is empty if the command
+// was refused or cut off. Otherwise it is to be shown, also beside an error.
+type Outcome struct {
+	session.Restored
+	Session *session.Session
+	Next    *Continuation // nil if no agent is to go on
+	// Unread are agent settings from a pulled session, on which no agent may be started.
+	Unread []string
+}
+
+// Restore goes back to a REV.
+func (r *Request) Restore(rev string, o session.RestoreOptions, then Then) (Outcome, error) {
+	_, target, err := r.ResolveLatest(rev)
+	if err != nil {
+		return Outcome{}, err
+	}
+	// Where a session is named, the REV may be another's, to take files from.
+	s, err := r.Get(target.Session)
+	if r.options.Session != "" {
+		s, err = r.Session()
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	if err := r.checkChange(s, rev); err != nil {
+		return Outcome{}, err
+	}
+	was, err := r.CurrentID()
+	if err != nil {
+		return Outcome{}, err
+	}
+	o.DryRun = r.options.DryRun
+	outcome, err := r.goBack(s, then, func() (session.Restored, error) { return s.Restore(r.ctx, target.Snapshot, o) })
+	if now, currentErr := r.CurrentID(); currentErr == nil && was != "" && now != was {
+		r.options.Note("This folder's current session is now %s, and no longer %s.", snapshot.ShortID(now), snapshot.ShortID(was))
+	}
+	return outcome, err
+}
+
+// Undo reverses the session's last restore.
+func (r *Request) Undo(force bool) (Outcome, error) {
+	s, err := r.sessionToChange()
+	if err != nil {
+		return Outcome{}, err
+	}
+	return r.goBack(s, Then{}, func() (session.Restored, error) {
+		return s.Undo(r.ctx, session.UndoOptions{DryRun: r.options.DryRun, Force: force})
+	})
+}
+
+// goBack runs a restore, and readies the session's agent for where it led.
+func (r *Request) goBack(s *session.Session, then Then, restore func() (session.Restored, error)) (Outcome, error) {
+	h, err := r.planHandoff(s, then)
+	if err != nil {
+		return Outcome{}, err
+	}
+	restored, restoreErr := restore()
+	next, err := h.afterRestore(s, restored)
+	return Outcome{Restored: restored, Session: s, Next: next}, cmp.Or(restoreErr, err)
+}
+
+// Resume goes on from a REV, in the folder to or else in the session's own. A
+// session that has none gets this one.
+func (r *Request) Resume(rev, to string, force bool, then Then) (Outcome, error) {
+	snapshots, target, err := r.resolveLatest(rev, recorder.Resuming)
+	if err != nil {
+		return Outcome{}, err
+	}
+	s, err := r.Get(target.Session)
+	if err != nil {
+		return Outcome{}, err
+	}
+	o := session.ResumeOptions{KeepEdits: true, Workspace: to, Force: force}
+	if !target.Whole {
+		o.At = target.Snapshot
+	}
+	if to == "" {
+		if err := r.checkChange(s, rev); err != nil {
+			return Outcome{}, err
+		}
+	}
+	if to == "" && s.Workspace() == "" {
+		o.InPlace = true
+		if o.Workspace, err = r.folderFor(s); err != nil {
+			return Outcome{}, err
+		}
+	}
+	h, err := r.planHandoff(s, then)
+	if err != nil {
+		return Outcome{}, err
+	}
+	restored, resumeErr := s.Resume(r.ctx, o)
+	if restored.Status == "" {
+		return Outcome{}, resumeErr
+	}
+	outcome := Outcome{Restored: restored, Session: s, Unread: r.pointOutWritten(snapshots, s, restored.Changes)}
+	outcome.Next, err = h.write(s)
+	return outcome, cmp.Or(resumeErr, err)
+}

@@ -1,0 +1,162 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/install"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/recorder"
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Then says how an agent is to go on after a command.
+type Then struct {
+	Agent agent.Adapter // nil for the one that last worked in the session
+	Start bool          // the front will start it, so there must be one
+}
+
+// asked reports whether the user has asked for an agent to go on.
+func (t Then) asked() bool { return t.Agent != nil || t.Start }
+
+// Continuation is how to go on with a session in its agent.
+type Continuation struct {
+	Command    string   `json:"command"` // for a shell, from the current folder
+	Argv       []string `json:"argv"`    // to run in Dir
+	Dir        string   `json:"dir"`
+	Transcript string   `json:"transcript"`
+	Notes      []string `json:"notes"` // what does not carry over, and what to approve
+}
+
+// handoff is what must be known before files change, for agents to go on afterwards.
+type handoff struct {
+	Then
+	request   *Request
+	installer install.Installer
+	from      string          // the session's folder
+	hooked    []agent.Adapter // with hooks there
+}
+
+func (r *Request) planHandoff(s *session.Session, then Then) (handoff, error) {
+	h := handoff{Then: then, request: r, from: s.Workspace()}
+	h.installer, _ = install.System() // Without a home folder there are no agents' settings.
+	hookedIn := h.from
+	if hookedIn == "" {
+		place, err := r.Place()
+		if err != nil {
+			return h, err
+		}
+		hookedIn = place.Root
+	}
+	if hookedIn != "" {
+		h.hooked = h.installer.Present(hookedIn)
+	}
+	if !then.Start {
+		return h, nil
+	}
+	a, err := h.agentOf(s)
+	if a == nil && err == nil {
+		err = problem.New(ErrUsage, "--exec needs an agent, and none has worked in this session: name one with --agent")
+	}
+	return h, err
+}
+
+func (h handoff) agentOf(s *session.Session) (agent.Adapter, error) {
+	if h.Agent != nil {
+		return h.Agent, nil
+	}
+	snapshots, err := h.request.Snapshots()
+	if err != nil {
+		return nil, err
+	}
+	b, err := snapshots.Load(s.ID())
+	return recorder.AgentOf(b.State), err
+}
+
+// keepHooks puts back the hooks that the files just written lack, and adds those
+// of more. It returns what the user must approve.
+func (h handoff) keepHooks(s *session.Session, more ...agent.Adapter) (approvals []string) {
+	r, root := h.request, s.Workspace()
+	if root == "" {
+		return nil
+	}
+	added, err := h.installer.Ensure(slices.Concat(h.hooked, more), r.dir(), root)
+	for _, hooks := range added {
+		r.options.Note("Put the hooks for %s in %s.", hooks.Agent, hooks.Path)
+	}
+	if err == nil && len(added) > 0 {
+		err = s.Record(r.ctx, h.recordHooks)
+	}
+	if err != nil {
+		r.options.Warn("cannot set up the agents' hooks in %s: %v", root, err)
+	}
+	// An agent trusts folder by folder, so hooks that came with the files count too.
+	for _, a := range more {
+		hooks := a.Hooks(h.installer.Env, root)
+		installed, _ := hooks.Installed() // Ensure has warned of a file that cannot be read.
+		if installed && (root != h.from || len(added) > 0) {
+			approvals = append(approvals, hooks.Approval)
+		}
+	}
+	return approvals
+}
+
+// recordHooks keeps the next resume from taking the hooks for changes that it must protect.
+func (h handoff) recordHooks(tx *session.Tx) error {
+	changed, err := tx.Changed(h.request.ctx)
+	if changed && err == nil {
+		_, err = tx.Snapshot(h.request.ctx, snapshot.Facts{Kind: snapshot.Edit, Description: "Add sessgit's hooks"})
+	}
+	return err
+}
+
+// afterRestore is [handoff.write] for a restore or undo, where the conversation may have stayed.
+func (h handoff) afterRestore(s *session.Session, restored session.Restored) (*Continuation, error) {
+	switch {
+	case restored.Status == "" || h.request.options.DryRun:
+		return nil, nil
+	case restored.Chat || h.asked():
+		return h.write(s)
+	}
+	h.keepHooks(s)
+	return nil, nil
+}
+
+// write gives the session's agent a new session of its own to go on with, in the
+// session's folder or else this one. It returns nil if there is no agent or no conversation.
+func (h handoff) write(s *session.Session) (*Continuation, error) {
+	r, dir := h.request, s.Workspace()
+	a, err := h.agentOf(s)
+	if a == nil || err != nil {
+		h.keepHooks(s)
+		return nil, err
+	}
+	if dir == "" {
+		if dir, err = r.Root(); err != nil {
+			return nil, err
+		}
+	}
+	approvals := h.keepHooks(s, a)
+	agents, err := r.Recorder()
+	if err != nil {
+		return nil, err
+	}
+	written, err := agents.Continue(r.ctx, s.ID(), a, dir)
+	if errors.Is(err, agent.ErrEmpty) {
+		r.options.Note("There is no conversation yet at that point: start the agent afresh.")
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: the session itself is ready, so try again with %s", err, term.Quote("sessgit", "resume", s.ID()))
+	}
+	next := &Continuation{Command: term.Quote(written.Argv...), Argv: written.Argv, Dir: dir, Transcript: written.Path}
+	next.Notes = append(append([]string{}, written.Notes...), approvals...)
+	if dir != project.RealPath(".") {
+		next.Command = term.Quote("cd", dir) + " && " + next.Command
+	}
+	return next, nil
+}

@@ -1,0 +1,172 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sessgit/sessgit/internal/history"
+	"github.com/sessgit/sessgit/internal/merge"
+	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/repo"
+	"github.com/sessgit/sessgit/session"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// MergeOptions says what an apply or a revert does about what is in its way.
+type MergeOptions struct {
+	Markers bool // merge what can be merged, and write conflict markers
+	Force   bool // go on although a turn is running
+}
+
+// Merged is the outcome of an apply or a revert.
+type Merged struct {
+	Outcome
+	From      snapshot.Snapshot // what the REV named
+	Conflicts []merge.Conflict
+}
+
+// merging is a change on its way into a session's workspace.
+type merging struct {
+	MergeOptions
+	request   *Request
+	session   *session.Session
+	snapshots *snapshot.Store
+	name      string       // the REV as it was typed
+	ours, rev snapshot.Rev // the session's tip, and what name stands for
+
+	change merge.Change
+	result merge.Result
+}
+
+// errConflicts leaves [session.Session.Apply] with nothing written.
+var errConflicts = errors.New("conflicts")
+
+// Apply merges what a REV changed since it parted from the session.
+func (r *Request) Apply(rev string, o MergeOptions) (Merged, error) {
+	m, err := r.startMerging(rev, o)
+	if err != nil {
+		return Merged{}, err
+	}
+	start, err := history.ApplyBase(m.snapshots, m.ours, m.rev)
+	if err != nil {
+		return Merged{}, err
+	}
+	// History then names the turn, and not the check that came after it.
+	if snap := m.rev.Snapshot; snap.Kind == snapshot.Meta {
+		if end, err := m.snapshots.AfterTurn(snap, snap.Turn()); err == nil && end.Files == snap.Files && end.Number > start.Number {
+			m.rev.Snapshot = end
+		}
+	}
+	return m.carry("apply", workspace.Files(start.Files), workspace.Files(m.rev.Snapshot.Files))
+}
+
+// Revert merges the reverse of what a REV changed.
+func (r *Request) Revert(rev string, o MergeOptions) (Merged, error) {
+	m, err := r.startMerging(rev, o)
+	if err != nil {
+		return Merged{}, err
+	}
+	snap := m.rev.Snapshot
+	switch {
+	case m.rev.Whole:
+		return Merged{}, problem.New(ErrUsage, "%q is a whole session: name one of its turns, such as @1", rev)
+	case snap.Number <= snap.Session.Baseline:
+		return Merged{}, problem.New(session.ErrInvalid, "%q is the baseline, which changed nothing: name a turn, or go back to it with sessgit restore @0", rev)
+	case snap.Shared:
+		r.options.Warn("another session worked here during %s, so its changes may be in it too: see sessgit diff", history.Rev(snap))
+	}
+	c, err := history.ChangeOf(m.snapshots, snap)
+	if err != nil {
+		return Merged{}, err
+	}
+	return m.carry("revert", c.To, c.From)
+}
+
+func (r *Request) startMerging(rev string, o MergeOptions) (m *merging, err error) {
+	m = &merging{MergeOptions: o, request: r, name: rev}
+	if m.session, err = r.sessionToChange(); err != nil {
+		return nil, err
+	}
+	if m.snapshots, m.ours, err = r.Resolve(""); err != nil {
+		return nil, err
+	}
+	var holder *snapshot.Store
+	if holder, m.rev, err = r.ResolveLatest(rev); err != nil {
+		return nil, err
+	}
+	if holder.Repo().Dir() != m.snapshots.Repo().Dir() {
+		return nil, history.Unrelated(m.ours, m.rev)
+	}
+	m.change.Limits, err = r.Limits()
+	return m, err
+}
+
+// carry merges what differs from base to theirs.
+func (m *merging) carry(op string, base, theirs workspace.Files) (Merged, error) {
+	r := m.request
+	if base.Tree.IsZero() || theirs.Tree.IsZero() {
+		return Merged{}, problem.New(session.ErrNotFound, "cannot %s %q: no files were recorded before or after it, as in an import: choose another from sessgit log", op, m.name)
+	}
+	m.change.Base, m.change.Theirs, m.change.Label = base, theirs, op+" "+term.Line(m.name, 0)
+	h, err := r.planHandoff(m.session, Then{})
+	if err != nil {
+		return Merged{}, err
+	}
+	// Only a plan shows an ignored file that is in the way, and then nothing may change.
+	restored, err := m.run(op, true)
+	for _, kept := range restored.Kept {
+		m.result.Conflicts = append(m.result.Conflicts, merge.Conflict{Path: kept.Path, Reason: merge.ReasonUnrecorded})
+	}
+	if m.mustStop() {
+		return Merged{Conflicts: m.result.Conflicts}, m.conflictError("nothing was changed: settle them by hand, or add --markers")
+	}
+	if err == nil && !r.options.DryRun {
+		restored, err = m.run(op, false)
+		h.keepHooks(m.session)
+	}
+	return m.conclude(restored, err)
+}
+
+func (m *merging) mustStop() bool { return len(m.result.Conflicts) > 0 && !m.Markers }
+
+func (m *merging) run(op string, dry bool) (session.Restored, error) {
+	ctx, options := m.request.ctx, session.RestoreOptions{DryRun: dry, Force: m.Force}
+	return m.session.Apply(ctx, op, m.rev.Snapshot, options, func(b *repo.Batch, current snapshot.Files) (_ snapshot.Files, err error) {
+		m.result, err = m.change.Into(ctx, b, workspace.Files(current))
+		if err == nil && m.mustStop() {
+			err = errConflicts
+		}
+		return snapshot.Files(m.result.Files), err
+	})
+}
+
+func (m *merging) conclude(restored session.Restored, err error) (Merged, error) {
+	switch {
+	case errors.Is(err, errConflicts):
+		err = m.conflictError("nothing was changed, as the files changed meanwhile: run it again")
+	case len(m.result.Conflicts) > 0 && restored.Status != "":
+		next := "settle them by hand, or go back with sessgit undo"
+		if m.request.options.DryRun {
+			next = "they would be left for you to settle"
+		}
+		restored.Status = "partial"
+		if err == nil {
+			err = m.conflictError(next)
+		}
+	}
+	for _, unknown := range m.result.Unknown {
+		m.request.options.Warn("%q is left as it is, since that snapshot does not hold it: %s", unknown.Path, unknown.Reason)
+	}
+	restored.Target.Head = snapshot.Head{} // A merge suits whichever commit the user is at.
+	return Merged{Outcome: Outcome{Restored: restored, Session: m.session}, From: m.rev.Snapshot, Conflicts: m.result.Conflicts}, err
+}
+
+func (m *merging) conflictError(next string) error {
+	var paths, described []string
+	for _, c := range m.result.Conflicts {
+		paths, described = append(paths, c.Path), append(described, c.String())
+	}
+	return &session.ConflictError{Paths: paths, Message: fmt.Sprintf("%s in %s: %s", term.Counted(len(paths), "conflict"), term.Named(described), next)}
+}

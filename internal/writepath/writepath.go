@@ -1,0 +1,40 @@
+// Package writepath gives sessgit's own fronts the writes that package session does
+// not export. They pass the same guards as a harness's, and cause the same events.
+// The linter keeps every other package from locking, creating or deleting a branch.
+package writepath
+
+import (
+	"context"
+
+	"github.com/sessgit/sessgit/fork"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// Path writes to the sessions of one store. No method looks at a workspace.
+type Path interface {
+	// Init returns the store's history, and creates the store if it is missing.
+	Init() (*snapshot.Store, error)
+	// Create stores a new session with the snapshots that fill stages, or on an
+	// error nothing. It runs no hook.
+	Create(ctx context.Context, state snapshot.State, fill func(*snapshot.Writer) error) error
+	// Fork stores a fork. It runs no hook.
+	Fork(ctx context.Context, cut fork.Cut, o fork.Options) error
+	// Change stores what change adds and stages in a session.
+	Change(ctx context.Context, id string, change func(*snapshot.Writer) error) error
+	// Receive makes a line from elsewhere a session's history. If the session exists,
+	// it must have no turn running here, and choose gets it with its journal committed;
+	// otherwise choose gets the zero Branch. choose returns the new tip, whose objects
+	// it has stored, or the zero Snapshot to leave the session as it is.
+	Receive(ctx context.Context, id string, choose func(ours snapshot.Branch) (snapshot.Snapshot, error)) error
+	// Maintain runs work, which may rewrite, mend or delete any branch under its own
+	// locks, and then tells of each session that it changed, also if it failed.
+	Maintain(work func() error) error
+}
+
+// Store is a *session.Store, which this package cannot name: session imports it.
+type Store interface {
+	Snapshots() (*snapshot.Store, error)
+}
+
+// Of returns the path of a *session.Store. Package session sets it as it is loaded.
+var Of func(Store) Path
