@@ -67,10 +67,10 @@ func Create(ctx context.Context, s *snapshot.Store, cut Cut, o Options) (snapsho
 
 func withoutSkipped(b *repo.Batch, files snapshot.Files) (repo.ID, error) {
 	manifest, err := workspace.ReadManifest(b.Repo(), workspace.Files(files))
-	if err != nil || len(manifest.Skipped) == 0 {
+	if err != nil || len(manifest.Skipped)+len(manifest.Ignored) == 0 {
 		return files.Manifest, err
 	}
-	manifest.Skipped = nil
+	manifest.Skipped, manifest.Ignored = nil, nil
 	return manifest.Write(b)
 }
 

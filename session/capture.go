@@ -130,7 +130,7 @@ func (tx *Tx) watchSite() watch.Site {
 
 // captureOptions says which objects a live ref reaches, and so need no second copy.
 func (tx *Tx) captureOptions(also ...snapshot.Files) workspace.CaptureOptions {
-	o := workspace.CaptureOptions{Live: tx.anchorLives, Full: tx.access.fullScan}
+	o := workspace.CaptureOptions{Live: tx.anchorLives, Full: tx.access.fullScan, Previous: workspace.Files(tx.previousFiles())}
 	held := tx.tip().Files
 	if held.IsZero() {
 		held = tx.relativeFiles()
@@ -141,6 +141,23 @@ func (tx *Tx) captureOptions(also ...snapshot.Files) workspace.CaptureOptions {
 		}
 	}
 	return o
+}
+
+// previousFiles returns the session's newest files or, before it has any, this folder's.
+// If those cannot be read, a new session only does not learn what became ignored.
+func (tx *Tx) previousFiles() snapshot.Files {
+	if files := tx.tip().Files; !files.IsZero() {
+		return files
+	}
+	current, err := tx.place.Current()
+	if err != nil {
+		return snapshot.Files{}
+	}
+	tip, err := tx.snapshots.Tip(current)
+	if err != nil {
+		return snapshot.Files{}
+	}
+	return tip.Files
 }
 
 // relativeFiles returns the newest files of this folder or, for a new worktree or

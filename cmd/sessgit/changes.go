@@ -32,7 +32,10 @@ func (in *invocation) printFiles(margin string, c history.Change, limit int) err
 	}
 	shown := files
 	if limit > 0 && len(files) > limit {
-		shown = files[:limit]
+		// A loss that no restore makes good must not hide among the rest.
+		lost := slices.DeleteFunc(slices.Clone(files), func(f patch.File) bool { return f.Unrecorded == "" })
+		others := slices.DeleteFunc(slices.Clone(files), func(f patch.File) bool { return f.Unrecorded != "" })
+		shown = append(lost, others...)[:limit]
 	}
 	if err := c.Count(in.ctx, shown); err != nil {
 		return err
@@ -63,6 +66,9 @@ func (o *output) fileLabel(file patch.File) string {
 
 func (o *output) lineCounts(file patch.File) string {
 	var parts []string
+	if file.Unrecorded != "" {
+		parts = append(parts, o.style.Red("not recorded ("+term.Line(file.Unrecorded, 0)+")"))
+	}
 	if file.Binary {
 		parts = append(parts, o.style.Dim("binary"))
 	}

@@ -64,6 +64,8 @@ type snapshotJSON struct {
 	Usage     journal.Usage `json:"usage"` // the turn's, so far
 
 	Skipped []workspace.Skipped `json:"skipped"`
+	// Lost is what it deleted that was not recorded. Only log sets it.
+	Lost []workspace.Skipped `json:"lost,omitempty"`
 }
 
 func describeSnapshot(snapshots *snapshot.Store, snap snapshot.Snapshot) (d snapshotJSON, err error) {

@@ -55,7 +55,7 @@ func runDiff(in *invocation) error {
 		return err
 	}
 	c = c.Within(paths)
-	if err := c.CheckPaths(); err != nil {
+	if err := c.CheckPaths(in.ctx); err != nil {
 		return err
 	}
 	return in.printDiff(c)

@@ -9,8 +9,18 @@ import (
 
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/journal"
 )
+
+// namedWithReasons is [term.Named] for paths that were left out.
+func namedWithReasons(paths []workspace.Skipped) string {
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = path.Path + " (" + path.Reason + ")"
+	}
+	return term.Named(names)
+}
 
 // ago writes a recent time as an age, and any other as a date.
 func ago(t time.Time) string {

@@ -110,17 +110,32 @@ func (in *invocation) printLogJSON(snapshots *snapshot.Store, items iter.Seq2[hi
 		if err != nil {
 			return err
 		}
-		item.Commit.Session.Turn = item.Whole.Session.Turn
-		described, err := describeSnapshot(snapshots, item.Commit)
-		if err == nil && item.Whole.Commit != item.Commit.Commit {
-			described.Prompt, described.Reply, err = snapshots.TurnText(item.Whole)
-		}
+		described, err := in.describeItem(snapshots, item)
 		if err != nil {
 			return err
 		}
 		list = append(list, described)
 	}
 	return in.printJSON(list)
+}
+
+func (in *invocation) describeItem(snapshots *snapshot.Store, item history.Item) (snapshotJSON, error) {
+	item.Commit.Session.Turn = item.Whole.Session.Turn
+	d, err := describeSnapshot(snapshots, item.Commit)
+	if err != nil || item.Commit.Kind == snapshot.Supplement { // Its changes are listed with its turn.
+		return d, err
+	}
+	if item.Whole.Commit != item.Commit.Commit {
+		if d.Prompt, d.Reply, err = snapshots.TurnText(item.Whole); err != nil {
+			return d, err
+		}
+	}
+	c, err := history.ChangeOf(snapshots, item.Whole)
+	if err != nil {
+		return d, err
+	}
+	d.Lost, err = c.Lost(in.ctx)
+	return d, err
 }
 
 // printOpenTurn shows the turn that has begun and has no commit of its own yet.

@@ -68,7 +68,7 @@ func (in *invocation) graphRows(snapshots *snapshot.Store, rev snapshot.Rev, pat
 func (in *invocation) printGraphJSON(snapshots *snapshot.Store, rows []audit.Row) error {
 	list := []graphJSON{}
 	for _, row := range rows {
-		described, err := describeSnapshot(snapshots, row.Snapshot)
+		described, err := in.describeItem(snapshots, history.Item{Commit: row.Snapshot, Whole: row.Snapshot})
 		if err != nil {
 			return err
 		}

@@ -103,6 +103,9 @@ func (in *invocation) printPoints(s *session.Session, points []pointJSON) {
 		if len(p.Deleted) > 0 {
 			in.printf("%s%s\n", margin, in.style.Red(fmt.Sprintf("deleted %s: %s", term.Counted(len(p.Deleted), "file"), term.Named(p.Deleted))))
 		}
+		if len(p.Lost) > 0 {
+			in.printf("%s%s\n", margin, in.style.Red("not recorded, so this does not bring back: "+namedWithReasons(p.Lost)))
+		}
 		if others := p.Changed - len(p.Deleted); others > 0 {
 			in.printf("%swrote %s\n", margin, term.Counted(others, "file"))
 		}

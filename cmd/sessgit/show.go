@@ -114,8 +114,8 @@ func (in *invocation) printShown(snapshots *snapshot.Store, s shown) error {
 	if err := in.printSkipped(snapshots, s.snap); err != nil {
 		return err
 	}
-	if s.change.From.Tree == s.change.To.Tree {
-		return nil
+	if changed, err := in.changedPaths(s.change); err != nil || len(changed) == 0 {
+		return err
 	}
 	in.printf("\n")
 	// The baseline's patch is the whole project: sessgit diff @0 prints it.
@@ -168,12 +168,8 @@ func (in *invocation) printSteps(snapshots *snapshot.Store, steps []snapshot.Sna
 
 func (in *invocation) printSkipped(snapshots *snapshot.Store, snap snapshot.Snapshot) error {
 	skipped, err := history.Skipped(snapshots, snap)
-	var names []string
-	for _, path := range skipped {
-		names = append(names, path.Path+" ("+path.Reason+")")
-	}
-	if len(names) > 0 {
-		in.printf("\n  %s\n", in.style.Dim("Not recorded: "+term.Named(names)))
+	if len(skipped) > 0 {
+		in.printf("\n  %s\n", in.style.Dim("Not recorded: "+namedWithReasons(skipped)))
 	}
 	return err
 }

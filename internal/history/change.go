@@ -25,6 +25,10 @@ type Change struct {
 
 	repo  *repo.Repo
 	paths []string // nil: all
+	// The snapshots before To, from the commit parent back to the Number first, say what was lost on the way.
+	store  *snapshot.Store
+	parent repo.ID
+	first  int
 }
 
 // Lines counts changed lines. Binary files have none.
@@ -35,7 +39,7 @@ type Lines struct {
 
 // Between is what differs from one snapshot to another.
 func Between(s *snapshot.Store, from, to snapshot.Snapshot) Change {
-	return Change{From: workspace.Files(from.Files), To: workspace.Files(to.Files), repo: s.Repo()}
+	return Change{From: workspace.Files(from.Files), To: workspace.Files(to.Files), repo: s.Repo(), store: s, parent: to.Parent, first: from.Number + 1}
 }
 
 // ChangeOf is what a snapshot changed or, if it ends a turn, what that turn did.
@@ -74,11 +78,16 @@ func (c Change) Within(paths []string) Change {
 }
 
 // CheckPaths refuses a mistyped path, which would pass for one that did not change.
-func (c Change) CheckPaths() error {
+func (c Change) CheckPaths(ctx context.Context) error {
 	for _, path := range c.paths {
 		_, before := workspace.Lookup(c.repo, c.From, path)
 		_, after := workspace.Lookup(c.repo, c.To, path)
-		if errors.Is(before, repo.ErrNotFound) && errors.Is(after, repo.ErrNotFound) {
+		if !errors.Is(before, repo.ErrNotFound) || !errors.Is(after, repo.ErrNotFound) {
+			continue
+		}
+		if lost, err := c.Within([]string{path}).Files(ctx); err != nil {
+			return err
+		} else if len(lost) == 0 {
 			return problem.New(repo.ErrNotFound, "%q is recorded on neither side: check the path, or see sessgit status for what is left out", path)
 		}
 	}
@@ -87,7 +96,7 @@ func (c Change) CheckPaths() error {
 
 // Files lists what differs, in order of path. It reads no file, so it counts no lines.
 func (c Change) Files(ctx context.Context) ([]patch.File, error) {
-	return patch.Changes(ctx, c.repo, c.From, c.To, patch.Options{Paths: c.paths})
+	return patch.Changes(ctx, c.repo, c.From, c.To, patch.Options{Paths: c.paths, Lost: c.foundGone})
 }
 
 // Count fills in the lines of some of the change's files.
@@ -123,5 +132,5 @@ func (c Change) Lines(ctx context.Context) (n Lines, err error) {
 // WritePatch writes the change in git's format. Without paint it is exact, for git
 // apply. With paint it is for a terminal, and only names binary files.
 func (c Change) WritePatch(ctx context.Context, w io.Writer, paint func(patch.Kind, string) string) error {
-	return patch.Write(ctx, w, c.repo, c.From, c.To, patch.Options{Paths: c.paths, Binary: paint == nil, Paint: paint})
+	return patch.Write(ctx, w, c.repo, c.From, c.To, patch.Options{Paths: c.paths, Lost: c.foundGone, Binary: paint == nil, Paint: paint})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/patch"
 	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -24,7 +25,9 @@ type Point struct {
 	Summary string        `json:"summary"`
 	Changed int           `json:"changed"` // files, the deleted ones included
 	Deleted []string      `json:"deleted"`
-	Back    WayBack       `json:"-"`
+	// Lost are those of Deleted that were not recorded, and so do not come back.
+	Lost []workspace.Skipped `json:"lost,omitempty"`
+	Back WayBack             `json:"-"`
 }
 
 // WayBack is the restore that takes a point back.
@@ -104,7 +107,7 @@ func (l *pointList) add(ctx context.Context, p Point, c Change) error {
 	if err != nil || len(files) == 0 && p.Kind != snapshot.Delta {
 		return err
 	}
-	p.Changed, p.Deleted = len(files), []string{}
+	p.Changed, p.Deleted, p.Lost = len(files), []string{}, lostAmong(files)
 	for _, file := range files {
 		if file.Status == patch.Deleted {
 			p.Deleted = append(p.Deleted, file.Path)

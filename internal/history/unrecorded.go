@@ -32,7 +32,7 @@ func Unrecorded(ctx context.Context, s *snapshot.Store, tip snapshot.Snapshot, l
 	defer lock.Release()
 	files := workspace.Workspace{Root: place.Root, CacheDir: dir.WorkspaceCache(place.ID), Exclude: project.Excluded(string(dir)), Limits: limits, Progress: progress}
 	batch, from := s.Repo().NewBatch(), workspace.Files(tip.Files)
-	capture, err := files.Capture(ctx, batch, workspace.CaptureOptions{Held: []workspace.Files{from}})
+	capture, err := files.Capture(ctx, batch, workspace.CaptureOptions{Held: []workspace.Files{from}, Previous: from})
 	if err != nil {
 		batch.Discard()
 		return c, nil, err

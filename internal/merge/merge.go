@@ -114,6 +114,9 @@ func (s *state) read(ctx context.Context, r *repo.Repo, limits workspace.Limits)
 	for _, skipped := range manifest.Skipped {
 		s.leftOut[skipped.Path] = skipped.Reason
 	}
+	for _, ignored := range manifest.Ignored {
+		s.leftOut[ignored] = workspace.ReasonIgnored
+	}
 	for _, masked := range manifest.Masked {
 		s.leftOut[masked] = workspace.ReasonMasked
 	}

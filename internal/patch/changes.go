@@ -16,17 +16,14 @@ const linkMode = "120000"
 // Changes lists the files that differ, in order of path. It reads no file's
 // content, so Binary, the counts and the hunks are left unset.
 //
-// What was not recorded is not reported as deleted: neither a path that to
-// left out, nor anything at all if to recorded no files.
+// Deleted means gone from the disk. It is not said of a path that to left out or
+// lists as ignored, nor of anything at all if to recorded no files.
 func Changes(ctx context.Context, r *repo.Repo, from, to workspace.Files, o Options) ([]File, error) {
 	files := []File{}
 	if to.Tree.IsZero() {
 		return files, nil
 	}
-	wanted := pathSet{}
-	for _, p := range o.Paths {
-		wanted.add(p)
-	}
+	wanted := newPathSet(o.Paths)
 	for change, err := range workspace.Diff(r, from, to) {
 		if err != nil {
 			return nil, err
@@ -42,6 +39,11 @@ func Changes(ctx context.Context, r *repo.Repo, from, to workspace.Files, o Opti
 	if err != nil {
 		return nil, err
 	}
+	unrecorded, err := unrecordedDeletions(r, from, to, wanted, o)
+	if err != nil {
+		return nil, err
+	}
+	files = append(files, unrecorded...)
 	// The trees are in order of their escaped names.
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	if !o.NoRenames {
@@ -65,25 +67,16 @@ func newFile(c repo.Change) File {
 	return f
 }
 
-// withoutLeftOut drops the deletions of files that are still there, such as
-// one that grew past the size limit. A patch would delete them for real.
-func withoutLeftOut(r *repo.Repo, to workspace.Files, files []File) ([]File, error) {
-	if !slices.ContainsFunc(files, func(f File) bool { return f.Status == Deleted }) {
-		return files, nil
-	}
-	manifest, err := workspace.ReadManifest(r, to)
-	if err != nil {
-		return nil, err
-	}
-	leftOut := pathSet{}
-	for _, skipped := range manifest.Skipped {
-		leftOut.add(skipped.Path)
-	}
-	return slices.DeleteFunc(files, func(f File) bool { return f.Status == Deleted && leftOut.covers(f.Path) }), nil
-}
-
 // pathSet holds files and folders.
 type pathSet map[string]bool
+
+func newPathSet(paths []string) pathSet {
+	s := pathSet{}
+	for _, p := range paths {
+		s.add(p)
+	}
+	return s
+}
 
 func (s pathSet) add(p string) { s[path.Clean(p)] = true }
 

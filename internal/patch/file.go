@@ -30,6 +30,9 @@ type File struct {
 	Path    string `json:"path"`
 	OldPath string `json:"old_path,omitempty"` // only if Renamed
 	Status  Status `json:"status"`
+	// Unrecorded is set for a deleted file or folder whose content the older state
+	// does not hold, and says why. It has no modes, blobs or lines.
+	Unrecorded string `json:"unrecorded,omitempty"`
 	// The modes are as git writes them, such as 100644; empty where absent.
 	OldMode string `json:"old_mode,omitempty"`
 	NewMode string `json:"new_mode,omitempty"`
@@ -51,6 +54,9 @@ type Options struct {
 	// Paths, if any, are the only files and folders compared. They are
 	// relative to the root, and separated by slashes.
 	Paths []string
+	// Lost, if set, gives the left-out paths that were found gone on the way from one
+	// state to the other. The two alone cannot tell that from a move to another folder.
+	Lost func() ([]string, error)
 	// NoRenames reports a moved file as one deleted and one added.
 	NoRenames bool
 	// Hunks makes Diff give the changed lines, and not only count them.

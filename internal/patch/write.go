@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -24,7 +25,13 @@ func Write(ctx context.Context, w io.Writer, r *repo.Repo, from, to workspace.Fi
 		return err
 	}
 	p := printer{out: bufio.NewWriter(w), repo: r, options: o}
+	// The format cannot delete what it does not hold, and git apply passes over a preamble.
 	for _, f := range files {
+		if f.Unrecorded != "" {
+			p.headerf("# Deleted, and not recorded (%s): %s", quote(f.Unrecorded), quote(f.Path))
+		}
+	}
+	for _, f := range slices.DeleteFunc(files, func(f File) bool { return f.Unrecorded != "" }) {
 		for _, part := range applicable(f) {
 			if err := p.file(ctx, part); err != nil {
 				return err

@@ -89,6 +89,8 @@ func whyNoLines(f patch.File) string {
 	switch {
 	case len(f.Hunks) > 0:
 		return ""
+	case f.Unrecorded != "":
+		return "It was not recorded (" + term.Line(f.Unrecorded, 0) + "), so going back to before this does not bring it back."
 	case f.Binary:
 		return "This file is binary, or too large to compare by line."
 	case f.Status == patch.Renamed:

@@ -11,7 +11,7 @@ import (
 	"github.com/sessgit/sessgit/repo"
 )
 
-// CaptureOptions says which objects may be left out of the batch.
+// CaptureOptions says what the store has already.
 type CaptureOptions struct {
 	// Held are states that a live ref is known to reach.
 	Held []Files
@@ -25,6 +25,11 @@ type CaptureOptions struct {
 	Reread []string
 	// Also are files and folders to record although the rules leave them out. It needs Full.
 	Also []string
+	// Previous is the state that the capture follows, if any. The manifest says which
+	// of its paths are ignored now, and which of those it left out are gone.
+	Previous Files
+
+	restored bool // the capture is of what a restore left
 }
 
 // Capture is the state of a workspace at one moment.
@@ -57,7 +62,7 @@ func (w *Workspace) Capture(ctx context.Context, b *repo.Batch, o CaptureOptions
 		return nil, err
 	}
 	only, mark := w.ask(cache, o.Full)
-	c, err := w.capture(ctx, cache, only, r)
+	c, err := w.capture(ctx, cache, only, r, o)
 	if err == nil {
 		c.mark = mark
 	}
@@ -65,15 +70,15 @@ func (w *Workspace) Capture(ctx context.Context, b *repo.Batch, o CaptureOptions
 }
 
 // capture looks only at the suspects, unless that leaves a doubt.
-func (w *Workspace) capture(ctx context.Context, cache *statCache, only suspects, r *reader) (*Capture, error) {
-	c, err := w.attempt(ctx, cache, only, r)
+func (w *Workspace) capture(ctx context.Context, cache *statCache, only suspects, r *reader, o CaptureOptions) (*Capture, error) {
+	c, err := w.attempt(ctx, cache, only, r, o)
 	if errors.Is(err, errDoubt) {
-		return w.attempt(ctx, cache, suspects{}, r)
+		return w.attempt(ctx, cache, suspects{}, r, o)
 	}
 	return c, err
 }
 
-func (w *Workspace) attempt(ctx context.Context, cache *statCache, only suspects, r *reader) (*Capture, error) {
+func (w *Workspace) attempt(ctx context.Context, cache *statCache, only suspects, r *reader, o CaptureOptions) (*Capture, error) {
 	s := &scanner{Workspace: w, cache: cache, held: r.held.cache, suspects: only, reread: r.reread, also: r.also, scope: newPathSet(w.Scope)}
 	root, base, err := s.scan(ctx)
 	if err != nil {
@@ -95,10 +100,13 @@ func (w *Workspace) attempt(ctx context.Context, cache *statCache, only suspects
 	if c.Files.Tree, err = rootTree(r.batch, root.tree); err != nil {
 		return nil, err
 	}
-	if c.Files.Manifest = cache.files.Manifest; b.reshaped || !r.held.hasManifest(c.Files.Manifest) {
-		err = c.storeManifest(cache, r.batch, r.held)
+	c.Files.Manifest = cache.files.Manifest
+	if b.reshaped || !r.held.hasManifest(c.Files.Manifest) {
+		if err := c.storeManifest(cache, r.batch, r.held); err != nil {
+			return nil, err
+		}
 	}
-	return c, err
+	return c, c.noteDepartures(r.batch, r.held, o, !b.reshaped && cache.files.Tree == o.Previous.Tree)
 }
 
 // rootTree returns id, or stores the empty tree in place of none.
@@ -125,11 +133,16 @@ func (c *Capture) storeManifest(cache *statCache, b *repo.Batch, held holdings) 
 	if err != nil {
 		return err
 	}
+	return c.putManifest(manifest, b, held)
+}
+
+func (c *Capture) putManifest(manifest *Manifest, b *repo.Batch, held holdings) error {
 	data, err := manifest.encode()
 	if err != nil {
 		return err
 	}
-	if c.Files.Manifest = repo.Hash(repo.BlobObject, data); held.hasManifest(c.Files.Manifest) {
+	c.Files.Manifest = repo.Hash(repo.BlobObject, data)
+	if held.hasManifest(c.Files.Manifest) {
 		return nil
 	}
 	return b.Put(c.Files.Manifest, repo.BlobObject, data)
@@ -168,9 +181,9 @@ func (c *Capture) update(ctx context.Context, b *repo.Batch, o CaptureOptions, f
 	for _, f := range c.folders {
 		cache.memory[f.path] = cached{f.record, appendLinks(nil, f.children), f.at}
 	}
-	o.Held = append(slices.Clone(o.Held), c.Files)
+	o.Held, o.restored = append(slices.Clone(o.Held), c.Files), true
 	r := &reader{Workspace: c.workspace, batch: b, held: newHoldings(b.Repo(), cache, o), known: known}
-	next, err := c.workspace.capture(ctx, cache, Changes{Folders: folders}.suspects(), r)
+	next, err := c.workspace.capture(ctx, cache, Changes{Folders: folders}.suspects(), r, o)
 	if err != nil {
 		return nil, err
 	}

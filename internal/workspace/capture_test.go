@@ -292,7 +292,7 @@ func TestScanOfDirtyFoldersBelievesTheRest(t *testing.T) {
 	captureDirty := func(dirty ...string) Files {
 		b, cache := x.store.NewBatch(), x.loadCache()
 		r := &reader{Workspace: x.Workspace, batch: b, held: newHoldings(x.store, cache, x.options())}
-		c := must(x.capture(t.Context(), cache, Changes{Folders: dirty}.suspects(), r))(t)
+		c := must(x.capture(t.Context(), cache, Changes{Folders: dirty}.suspects(), r, CaptureOptions{}))(t)
 		x.publish(b, c.Files)
 		check(t, c.Save(""))
 		return c.Files

@@ -21,6 +21,12 @@ type Manifest struct {
 	Skipped []Skipped
 	// Masked lists the files that a push redacted. They never overwrite a local file.
 	Masked []string
+	// Ignored lists what an earlier state recorded or skipped, and is still on disk but
+	// ignored. A folder stands for all that was in it. No other ignored path is listed.
+	Ignored []string
+	// Lost lists what the last different state skipped or listed as ignored, and is
+	// gone from the disk.
+	Lost []string
 
 	defaults     defaultModes
 	modes        map[string]mode // by path, where they differ from the defaults
@@ -81,6 +87,8 @@ type manifestJSON struct {
 	Escaped      []string        `json:"escaped,omitempty"`
 	Skipped      []Skipped       `json:"skipped,omitempty"`
 	Masked       []string        `json:"masked,omitempty"`
+	Ignored      []string        `json:"ignored,omitempty"`
+	Lost         []string        `json:"lost,omitempty"`
 }
 
 // mapPaths returns j with every path converted, and its lists sorted.
@@ -92,7 +100,7 @@ func (j manifestJSON) mapPaths(convert func(string) string) manifestJSON {
 		slices.Sort(out)
 		return slices.Compact(out)
 	}
-	out := manifestJSON{j.DefaultModes, map[string]mode{}, list(j.EmptyFolders), list(j.Escaped), nil, list(j.Masked)}
+	out := manifestJSON{j.DefaultModes, map[string]mode{}, list(j.EmptyFolders), list(j.Escaped), nil, list(j.Masked), list(j.Ignored), list(j.Lost)}
 	for path, perm := range j.Modes {
 		out.Modes[convert(path)] = perm
 	}
@@ -104,7 +112,7 @@ func (j manifestJSON) mapPaths(convert func(string) string) manifestJSON {
 }
 
 func (m *Manifest) encode() ([]byte, error) {
-	stored := manifestJSON{m.defaults, m.modes, m.emptyFolders, m.escaped, m.Skipped, m.Masked}
+	stored := manifestJSON{m.defaults, m.modes, m.emptyFolders, m.escaped, m.Skipped, m.Masked, m.Ignored, m.Lost}
 	if m.modes == nil { // The zero Manifest stands for the usual modes.
 		stored.DefaultModes = newManifest().defaults
 	}
@@ -146,12 +154,12 @@ func decodeManifest(data []byte) (*Manifest, error) {
 	if failure != nil {
 		return nil, failure
 	}
-	return &Manifest{stored.Skipped, stored.Masked, stored.DefaultModes, stored.Modes, stored.EmptyFolders, stored.Escaped, unknown}, nil
+	return &Manifest{stored.Skipped, stored.Masked, stored.Ignored, stored.Lost, stored.DefaultModes, stored.Modes, stored.EmptyFolders, stored.Escaped, unknown}, nil
 }
 
 // isManifestField matches keys as package json does, in any letter case.
 func isManifestField(key string) bool {
-	known := []string{"default_modes", "modes", "empty_folders", "escaped", "skipped", "masked"}
+	known := []string{"default_modes", "modes", "empty_folders", "escaped", "skipped", "masked", "ignored", "lost"}
 	return slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, key) })
 }
 
