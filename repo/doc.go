@@ -1,5 +1,6 @@
 // Package repo reads and writes a bare git repository, durably and without a
-// git program. It knows nothing of sessions.
+// git program. It knows nothing of sessions. It is plumbing: a harness uses
+// package session, and needs this one only for the types that show through there.
 //
 // A [Repo] reads objects and refs. New objects collect in a [Batch], and
 // [Batch.Publish] stores them as one pack and moves refs, in this order:
