@@ -34,7 +34,7 @@ func runGit(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	cmd := snapshots.Repo().Git(in.ctx, in.rest...)
+	cmd := snapshots.Repo().Git(in.ctx, in.rest...) //nolint:forbidigo // The user asks for stock git on the store.
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = os.Stdin, os.Stdout, os.Stderr, 0
 	cmd.Cancel = func() error {
 		// Ctrl-C has reached git already, and may be meant for its pager.

@@ -77,7 +77,7 @@ func program(argv []string) (*exec.Cmd, error) {
 	if _, err := exec.LookPath(argv[0]); err != nil {
 		return nil, problem.New(session.ErrNotFound, "cannot run %q: %w: check the command after --", argv[0], errors.Unwrap(err))
 	}
-	return exec.Command(argv[0], argv[1:]...), nil
+	return exec.Command(argv[0], argv[1:]...), nil //nolint:forbidigo // the user's command
 }
 
 // connect gives a command this process's input and output, and tells it its session.

@@ -32,7 +32,7 @@ func startProcess(h Harness, log io.Writer) (process, error) {
 		return process{}, err
 	}
 	defer theirs.Close()
-	cmd := exec.Command(h.Command[0], h.Command[1:]...)
+	cmd := exec.Command(h.Command[0], h.Command[1:]...) //nolint:forbidigo // the agent
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = theirs, log, grace
 	cmd.Env = append(os.Environ(), Marker+"=1")
 	proc.OwnGroup(cmd)

@@ -31,7 +31,7 @@ func (p process) shell(line string) process {
 
 // run runs the program to its end. If ctx ends first, so does all that it started.
 func (p process) run(ctx context.Context) (result harness.Result, started bool) {
-	cmd := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...)
+	cmd := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...) //nolint:forbidigo // the user's command
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.dir, p.output, p.output, stopWait
 	cmd.Env = append(cmd.Environ(), p.env...)
 	if p.input != "" {

@@ -92,6 +92,8 @@ func unfinished(store *snapshot.Store) bool {
 
 // moveRefs points each ref at what target makes of its tip, or deletes it if that is
 // zero. Target's new objects are in b.
+//
+//nolint:forbidigo // It runs inside Maintain, by way of alone.
 func moveRefs(ctx context.Context, b *repo.Batch, refs []ref, reason string, target func(ref) (repo.ID, error)) error {
 	for some := range slices.Chunk(refs, refsAtOnce) {
 		var updates []repo.RefUpdate

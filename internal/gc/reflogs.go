@@ -48,7 +48,7 @@ func forgetFormerLine(ctx context.Context, store *snapshot.Store, id string) err
 		return err
 	}
 	// A damaged ref is repaired from its log, so that gets a line again.
-	err = r.UpdateRef(ctx, repo.RefUpdate{Name: name, Old: tip, New: tip, Reason: "gc"})
+	err = r.UpdateRef(ctx, repo.RefUpdate{Name: name, Old: tip, New: tip, Reason: "gc"}) //nolint:forbidigo // The ref does not move.
 	if errors.Is(err, repo.ErrConflict) {
 		return nil // A writer has just added one.
 	}

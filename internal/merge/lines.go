@@ -63,7 +63,7 @@ func (m *merger) gitMergeFile(versions [][]byte) (merged []byte, clean bool, err
 		args = append(args, name)
 	}
 	var complaint bytes.Buffer
-	cmd := m.repo.Git(m.ctx, args...)
+	cmd := m.repo.Git(m.ctx, args...) //nolint:forbidigo // merge-file reads only the copies that it is given.
 	cmd.Stderr = &complaint
 	merged, err = cmd.Output()
 	if status := cmd.ProcessState.ExitCode(); status > 0 && status <= maxConflictStatus && len(merged) > 0 {

@@ -96,7 +96,7 @@ func (t *transfer) clearScratch(ctx context.Context) {
 	packed, _ := t.repo.Refs(scratchPrefix)
 	for _, name := range packed {
 		if id, err := t.repo.Ref(name); err == nil {
-			_ = t.repo.UpdateRef(ctx, repo.RefUpdate{Name: name, Old: id})
+			_ = t.repo.UpdateRef(ctx, repo.RefUpdate{Name: name, Old: id}) //nolint:forbidigo // A scratch ref is no session's.
 		}
 	}
 }
@@ -213,7 +213,7 @@ func (t *transfer) fetch(ctx context.Context, l listing, sessions []string) (map
 func (t *transfer) keep(ctx context.Context, b *repo.Batch, tip repo.ID) error {
 	name := scratchPrefix + "made/" + tip.String()
 	old, _ := t.repo.Ref(name)
-	return b.Publish(ctx, repo.RefUpdate{Name: name, Old: old, New: tip, Reason: "transfer"})
+	return b.Publish(ctx, repo.RefUpdate{Name: name, Old: old, New: tip, Reason: "transfer"}) //nolint:forbidigo // A scratch ref is no session's.
 }
 
 // size is the packed size of what parcels add to the commits in held.

@@ -71,7 +71,7 @@ func (p *Pager) Write(data []byte) (int, error) {
 // goes straight to the terminal.
 func (p *Pager) start() {
 	argv := proc.Shell(p.command)
-	process := exec.Command(argv[0], argv[1:]...)
+	process := exec.Command(argv[0], argv[1:]...) //nolint:forbidigo // the pager
 	p.command = ""
 	process.Stdout, process.Stderr = p.out, os.Stderr
 	if _, set := os.LookupEnv("LESS"); !set {

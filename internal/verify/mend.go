@@ -67,7 +67,7 @@ func (r *repair) rescueLive(ctx context.Context, id string) error {
 	} else if err != nil {
 		return err
 	}
-	w, err := r.store.Lock(ctx, id, nil)
+	w, err := r.store.Lock(ctx, id, nil) //nolint:forbidigo // Repair runs inside Maintain.
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (r *repair) mendTip(ctx context.Context, tip snapshot.Snapshot) error {
 	if at := r.commits[tip.Commit]; at.lastBad != at {
 		return nil
 	}
-	w, err := r.store.Lock(ctx, tip.Session.ID, nil)
+	w, err := r.store.Lock(ctx, tip.Session.ID, nil) //nolint:forbidigo // Repair runs inside Maintain.
 	if err != nil {
 		return err
 	}

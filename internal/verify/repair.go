@@ -168,6 +168,7 @@ func (r *repair) resetRefs(ctx context.Context) error {
 			continue
 		}
 		old, err := r.repo.Ref(p.Path)
+		//nolint:forbidigo // Repair runs inside Maintain.
 		update := repo.RefUpdate{Name: p.Path, Old: old, New: to, Reason: "repair", Repair: errors.Is(err, repo.ErrDamaged)}
 		if !old.IsZero() {
 			if err := r.keep(p.Path, []byte(old.String()+"\n")); err != nil {
