@@ -135,7 +135,7 @@ linters:
         parts:
           files: ["!$test", *tests, *programs, *fronts, *policy, *recorder, &features "!**/{internal/audit/*.go,internal/experiment/*.go,internal/export/*.go,internal/remote/*.go,internal/gc/*.go,internal/install/*.go}"]
           deny:
-            - {pkg: github.com/sessgit/sessgit/internal/harness$, desc: only higher layers import it}
+            - {pkg: github.com/sessgit/sessgit/internal/runner$, desc: only higher layers import it}
             - {pkg: github.com/sessgit/sessgit/internal/merge$, desc: only higher layers import it}
             - {pkg: github.com/sessgit/sessgit/internal/verify$, desc: only higher layers import it}
             - {pkg: github.com/sessgit/sessgit/internal/secrets$, desc: only higher layers import it}
@@ -148,7 +148,7 @@ linters:
           deny:
             - {pkg: github.com/sessgit/sessgit/internal/agent, desc: only higher layers import it}
         library:
-          files: ["!$test", *tests, *programs, *fronts, *policy, *recorder, *features, &parts "!**/{internal/agent/**,internal/harness/*.go,internal/merge/*.go,internal/verify/*.go,internal/secrets/*.go,internal/rewrite/*.go,internal/web/markup/*.go,session/luahook/*.go,session/zmqpub/*.go}"]
+          files: ["!$test", *tests, *programs, *fronts, *policy, *recorder, *features, &parts "!**/{internal/agent/**,internal/runner/*.go,internal/merge/*.go,internal/verify/*.go,internal/secrets/*.go,internal/rewrite/*.go,internal/web/markup/*.go,session/luahook/*.go,session/zmqpub/*.go}"]
           deny:
             - {pkg: github.com/sessgit/sessgit/session$, desc: only higher layers import it}
         services:

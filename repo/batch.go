@@ -69,7 +69,7 @@ func (b *Batch) open(id ID) (*object, error) {
 	if b.writer == nil {
 		return nil, fs.ErrNotExist
 	}
-	if err := b.writer.settle(id); err != nil {
+	if err := b.writer.makeReadable(id); err != nil {
 		return nil, b.fail(err)
 	}
 	return b.writer.open(id)

@@ -77,8 +77,8 @@ func (w *packWriter) flush() (err error) {
 	return err
 }
 
-// settle flushes the buffer if the entry of id starts in the file.
-func (w *packWriter) settle(id ID) error {
+// makeReadable flushes the buffer if the entry of id starts in the file.
+func (w *packWriter) makeReadable(id ID) error {
 	if i, ok := w.byID[id]; ok && w.entries[i].offset < w.flushed {
 		return w.flush()
 	}

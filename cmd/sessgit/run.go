@@ -9,8 +9,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/sessgit/sessgit/internal/harness"
 	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/runner"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -61,7 +61,7 @@ func runTurn(in *invocation) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	in.progress.Clear()
 
-	result := harness.Run(cmd, signals)
+	result := runner.Run(cmd, signals)
 	snap, err := turn.End(in.ctx, result.Outcome)
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ type runJSON struct {
 	ExitCode int `json:"exit_code"`
 }
 
-func (in *invocation) printRun(snap snapshot.Snapshot, result harness.Result) error {
+func (in *invocation) printRun(snap snapshot.Snapshot, result runner.Result) error {
 	if !in.json {
 		how := string(snap.Status())
 		if result.Outcome.Err != nil {

@@ -53,11 +53,11 @@ func (a *agent) offers(capability string) bool {
 func (a *agent) bury(reason error) {
 	a.dead = reason
 	for id := range a.pending {
-		a.settle(failedResponse(id, reason))
+		a.deliver(failedResponse(id, reason))
 	}
 }
 
-func (a *agent) settle(m message) {
+func (a *agent) deliver(m message) {
 	if request, ok := a.pending[m.id]; ok {
 		delete(a.pending, m.id)
 		request.answered(m)

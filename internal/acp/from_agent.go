@@ -14,7 +14,7 @@ const draftDelay = 200 * time.Millisecond
 // fromAgent handles one of an agent's messages without waiting.
 func (p *proxy) fromAgent(a *agent, m message) {
 	if m.isResponse() {
-		a.settle(m)
+		a.deliver(m)
 		return
 	}
 	id := m.session()
@@ -41,7 +41,7 @@ func (p *proxy) dropLine(a *agent, m message, err error) {
 	if m.isRequest() {
 		a.out.push(response(m.id, "", err))
 	} else if m.id != "" {
-		a.settle(failedResponse(m.id, fail(codeInternal, "the answer of the agent %s cannot be read: see its log", a.name)))
+		a.deliver(failedResponse(m.id, fail(codeInternal, "the answer of the agent %s cannot be read: see its log", a.name)))
 	}
 }
 

@@ -33,7 +33,7 @@ func TestTheAgentsOwnSessionIsUsedAtTheTipAndItsReplaySwallowed(t *testing.T) {
 		id, native := w.recorded("one")
 		r := w.start(with(fakeAgent{capabilities: capabilities}))
 		equal(t, r.load(id), "user:one|agent:re one")
-		r.settle()
+		r.awaitIdle()
 		equal(t, r.turn(id, "two").params, promptParams(native, "two"))
 		lacks(t, linesOf(r.editor.all()), "replayed")
 		equal(t, w.conversation("one"), "user:one|assistant:re one|user:two|assistant:re two")

@@ -231,7 +231,7 @@ func (p *proxy) close(t *thread) {
 		for id, request := range t.agent.pending { // The agent has ignored the cancel.
 			if request.editorID == turn.request {
 				t.recorder.do(func() { t.recorder.diverged = true })
-				t.agent.settle(cancelledResponse(id))
+				t.agent.deliver(cancelledResponse(id))
 			}
 		}
 		p.await(turn.done)

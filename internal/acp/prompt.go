@@ -55,7 +55,7 @@ func (p *proxy) prompt(t *thread, m message) {
 // prepare begins the turn, and returns the blocks that must go before the prompt.
 func (p *proxy) prepare(t *thread, m message) (lead []raw, err error) {
 	in, r := inputOf(m.params), t.recorder
-	if err := p.catchUp(t); err != nil {
+	if err := p.handOverIfStale(t); err != nil {
 		return nil, err
 	}
 	if err := p.enforce(t); err != nil {
@@ -86,9 +86,9 @@ func isSlashCommand(prompt string) bool {
 	return strings.HasPrefix(word, "/") && strings.Count(word, "/") == 1
 }
 
-// catchUp hands the conversation over anew if it has moved behind the agent's back,
+// handOverIfStale hands the conversation over anew if it has moved behind the agent's back,
 // as after sessgit restore.
-func (p *proxy) catchUp(t *thread) (err error) {
+func (p *proxy) handOverIfStale(t *thread) (err error) {
 	r, stale := t.recorder, t.link.Session == ""
 	var h past
 	p.await(r.do(func() {

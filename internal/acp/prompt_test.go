@@ -139,7 +139,7 @@ func TestCancelReleasesQuestionsFirstAndAnswersEachOnce(t *testing.T) {
 	before := len(r.agent.all())
 	r.editor.write(call("session/cancel", sessionParams(id)))
 	r.editor.reply(asked, `{"outcome":{"outcome":"cancelled"}}`)
-	r.settle()
+	r.awaitIdle()
 	got := r.agent.all()[before:]
 	equal(t, len(got), 3)
 	equal(t, got[0].id+got[0].result, `"q"{"outcome":{"outcome":"cancelled"}}`)
@@ -171,7 +171,7 @@ func TestAStalledDiskHoldsUpNeitherTheStreamNorOtherSessions(t *testing.T) {
 	defer other.Release()
 	unsent := r.request("session/prompt", promptParams(waiting, "never sent"))
 	r.editor.write(call("session/cancel", sessionParams(waiting)))
-	r.settle()
+	r.awaitIdle()
 	other.Release()
 	equal(t, r.editor.answerTo(unsent).result.text("stopReason"), "cancelled")
 	lacks(t, linesOf(r.agent.all()), "never sent")

@@ -260,8 +260,8 @@ func (r *rig) refused(code int, method string, params raw) {
 	}
 }
 
-// settle returns once the proxy has handled all that either side wrote.
-func (r *rig) settle() { r.t.Helper(); r.ok("_ping", "{}") }
+// awaitIdle returns once the proxy has handled all that either side wrote.
+func (r *rig) awaitIdle() { r.t.Helper(); r.ok("_ping", "{}") }
 
 func (w world) place() raw          { return raw(`{"mcpServers":[]}`).withText("cwd", w.dir) }
 func (w world) about(id string) raw { return w.place().withText("sessionId", id) }

@@ -63,7 +63,7 @@ func recordVersion(p *project, g *gitPeer, paths []string) (version, error) {
 func raceNewFolders(p *project, g *gitPeer, v version) error {
 	into := func(name string, command func(dir string) *exec.Cmd) contender {
 		return contender{name, func() (outcome, error) {
-			if err := p.settle(); err != nil {
+			if err := p.syncDisks(); err != nil {
 				return outcome{}, err
 			}
 			dir := p.newPath("checkout")

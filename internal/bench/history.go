@@ -22,7 +22,7 @@ func (l *lab) measureHistory() error {
 	if err != nil {
 		return err
 	}
-	if err := l.settle(); err != nil {
+	if err := l.syncDisks(); err != nil {
 		return err
 	}
 	at, early := " at turn "+humanize.Comma(int64(l.turns)), fmt.Sprint("turn ", earlyTurn)

@@ -93,8 +93,8 @@ func (l *lab) command(dir, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// settle writes out what earlier work left in memory, so that no timed sync waits for it.
-func (l *lab) settle() error {
+// syncDisks writes out what earlier work left in memory, so that no timed sync waits for it.
+func (l *lab) syncDisks() error {
 	_, err := execute(l.command(l.dir, "sync"))
 	return err
 }
@@ -139,7 +139,7 @@ func (l *lab) diskUse(dir string) (int64, error) {
 // far. Otherwise it would read them all again.
 func (l *lab) outlastTick() error {
 	tick := time.After(time.Second)
-	err := l.settle()
+	err := l.syncDisks()
 	<-tick
 	return err
 }

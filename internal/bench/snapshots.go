@@ -57,7 +57,7 @@ func (l *lab) measureSnapshots(copies int) error {
 func (f *field) raceFirstCaptures(l *lab, w *workspace, rounds int) error {
 	results, err := race(rounds,
 		contender{"sessgit", func() (o outcome, err error) {
-			if err := l.settle(); err != nil {
+			if err := l.syncDisks(); err != nil {
 				return o, err
 			}
 			f.project, o, err = l.newProject(w)
@@ -98,7 +98,7 @@ func (f *field) enlist() (stop func(), err error) {
 		}
 		f.peers = append(f.peers, f.turnEnds("new git", git, paths))
 	}
-	return stop, f.settle()
+	return stop, f.syncDisks()
 }
 
 func (f *field) raceTurnEnds() (fronts, peers []timings, err error) {

@@ -61,7 +61,7 @@ func (l *lab) newWorkspace(source string, copies int) (*workspace, error) {
 	if err := os.WriteFile(w.path(".gitignore"), []byte("/.jj/\n/"+transcriptFolder+"/\n"), 0o644); err != nil {
 		return nil, err
 	}
-	return w, l.settle()
+	return w, l.syncDisks()
 }
 
 func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }

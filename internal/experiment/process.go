@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sessgit/sessgit/internal/harness"
 	"github.com/sessgit/sessgit/internal/proc"
+	"github.com/sessgit/sessgit/internal/runner"
 )
 
 // stopWait is how long a program has to end by itself once it is told to.
@@ -30,7 +30,7 @@ func (p process) shell(line string) process {
 }
 
 // run runs the program to its end. If ctx ends first, so does all that it started.
-func (p process) run(ctx context.Context) (result harness.Result, started bool) {
+func (p process) run(ctx context.Context) (result runner.Result, started bool) {
 	cmd := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...) //nolint:forbidigo // the user's command
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = p.dir, p.output, p.output, stopWait
 	cmd.Env = append(cmd.Environ(), p.env...)
@@ -42,7 +42,7 @@ func (p process) run(ctx context.Context) (result harness.Result, started bool) 
 		proc.TerminateGroup(cmd.Process)
 		return nil
 	}
-	result = harness.Run(cmd, nil)
+	result = runner.Run(cmd, nil)
 	started = cmd.Process != nil
 	if started && ctx.Err() != nil {
 		proc.KillGroup(cmd.Process)

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/sessgit/sessgit/internal/disk"
-	"github.com/sessgit/sessgit/internal/harness"
 	"github.com/sessgit/sessgit/internal/history"
+	"github.com/sessgit/sessgit/internal/runner"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -31,7 +31,7 @@ type Setup struct {
 func (s Setup) IsZero() bool { return len(s.Copy) == 0 && s.Command == "" }
 
 // setupError is the failure of a setup's command.
-type setupError struct{ harness.Result }
+type setupError struct{ runner.Result }
 
 func (e setupError) Error() string {
 	cause := e.Outcome.Err.Error()

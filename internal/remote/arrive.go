@@ -42,16 +42,16 @@ func (t *transfer) joinSources(ctx context.Context, theirs snapshot.Snapshot) (t
 			tips = append(tips, tip)
 		}
 	}
-	base, err := t.meetAny(theirs, tips)
+	base, err := t.findBaseAmong(theirs, tips)
 	if err != nil {
 		return tip, outcome, err
 	}
-	tip, snaps, err := t.bringHome(ctx, base, theirs)
+	tip, snaps, err := t.graftIncoming(ctx, base, theirs)
 	return tip, outcomeOf(theirs, Received, snaps), err
 }
 
-// bringHome grafts the remote's new snapshots onto the store's copy of their base.
-func (t *transfer) bringHome(ctx context.Context, base meeting, theirs snapshot.Snapshot) (tip snapshot.Snapshot, snaps []snapshot.Snapshot, err error) {
+// graftIncoming grafts the remote's new snapshots onto the store's copy of their base.
+func (t *transfer) graftIncoming(ctx context.Context, base commonBase, theirs snapshot.Snapshot) (tip snapshot.Snapshot, snaps []snapshot.Snapshot, err error) {
 	snaps, err = t.since(base.source, theirs)
 	if err != nil || base.source.Commit == base.target.Commit {
 		return theirs, snaps, t.unusable(theirs.Session.ID, err)
@@ -65,7 +65,7 @@ func (t *transfer) bringHome(ctx context.Context, base meeting, theirs snapshot.
 
 // join returns the tip of a session that both sides have, or zero if ours is not behind.
 func (t *transfer) join(ctx context.Context, ours snapshot.Branch, theirs snapshot.Snapshot) (tip snapshot.Snapshot, outcome Outcome, err error) {
-	base, err := t.meet(theirs, ours.Tip)
+	base, err := t.findBase(theirs, ours.Tip)
 	switch {
 	case err != nil:
 		return tip, outcome, err
@@ -74,14 +74,14 @@ func (t *transfer) join(ctx context.Context, ours snapshot.Branch, theirs snapsh
 	case base.source.Commit == theirs.Commit:
 		return tip, outcomeOf(theirs, Unchanged, nil), nil
 	}
-	tip, snaps, err := t.bringHome(ctx, base, theirs)
+	tip, snaps, err := t.graftIncoming(ctx, base, theirs)
 	if err != nil {
 		return tip, outcome, err
 	}
 	outcome = outcomeOf(theirs, Received, snaps)
 	if base.target.Commit != ours.Tip.Commit {
 		outcome.Status = Diverged
-		outcome.Fork, outcome.Continues, err = t.stepAside(ctx, ours, base.target)
+		outcome.Fork, outcome.Continues, err = t.forkLocalLine(ctx, ours, base.target)
 	}
 	return tip, outcome, err
 }
@@ -92,9 +92,9 @@ func forkID(tip snapshot.Snapshot) string {
 	return uuid.NewSHA1(uuid.NameSpaceOID, []byte("sessgit fork "+tip.ID)).String()
 }
 
-// stepAside keeps the local line as a fork. If that holds work since base, the fork
+// forkLocalLine keeps the local line as a fork. If that holds work since base, the fork
 // also takes the session's place on this machine.
-func (t *transfer) stepAside(ctx context.Context, ours snapshot.Branch, base snapshot.Snapshot) (id string, continues bool, err error) {
+func (t *transfer) forkLocalLine(ctx context.Context, ours snapshot.Branch, base snapshot.Snapshot) (id string, continues bool, err error) {
 	own, err := t.since(base, ours.Tip)
 	if err != nil {
 		return "", false, err

@@ -18,15 +18,15 @@ type piece struct {
 	file bool
 }
 
-// shelf reads pieces as documents to search.
-type shelf struct {
+// pieceReader reads pieces as documents to search.
+type pieceReader struct {
 	repo *repo.Repo
 	// A transcript's segments may part in the middle of a line.
 	previous, next map[piece]piece
 }
 
 // index notes the order of the transcript segments in a snapshot, which holds all earlier ones.
-func (s shelf) index(tip snapshot.Snapshot) error {
+func (s pieceReader) index(tip snapshot.Snapshot) error {
 	root, err := s.repo.Tree(tip.Tree)
 	at := slices.IndexFunc(root, func(e repo.TreeEntry) bool { return e.Name == layout.NativeDir })
 	if err != nil || at < 0 {
@@ -49,7 +49,7 @@ func (s shelf) index(tip snapshot.Snapshot) error {
 }
 
 // read returns a piece with the rest of its first and last line, and where its own bytes lie.
-func (s shelf) read(p piece) (doc secrets.Document, start, end int, err error) {
+func (s pieceReader) read(p piece) (doc secrets.Document, start, end int, err error) {
 	own, err := s.repo.Blob(p.id)
 	if err != nil || p.file {
 		return secrets.Document{Path: p.path, Data: own}, 0, len(own), err

@@ -25,7 +25,7 @@ type grafter struct {
 
 // copyOnto grafts snaps onto base.target, and returns the last one's copy. If that is
 // a new commit, it is stored under a scratch ref and checked.
-func (t *transfer) copyOnto(ctx context.Context, base meeting, snaps []snapshot.Snapshot, c *censor) (snapshot.Snapshot, error) {
+func (t *transfer) copyOnto(ctx context.Context, base commonBase, snaps []snapshot.Snapshot, c *censor) (snapshot.Snapshot, error) {
 	b := t.repo.NewBatch()
 	defer b.Discard()
 	copied, err := grafter{b.Repo(), b, c}.graft(ctx, base, snaps)
@@ -42,18 +42,18 @@ func (t *transfer) copyOnto(ctx context.Context, base meeting, snaps []snapshot.
 }
 
 // graft copies snaps, which follow base.source. Of its result, only the ids are the copy's.
-func (g grafter) graft(ctx context.Context, base meeting, snaps []snapshot.Snapshot) (snapshot.Snapshot, error) {
+func (g grafter) graft(ctx context.Context, base commonBase, snaps []snapshot.Snapshot) (snapshot.Snapshot, error) {
 	for _, snap := range snaps {
 		copied, err := g.snapshot(snap, base)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return snapshot.Snapshot{}, err
 		}
-		base = meeting{snap, copied}
+		base = commonBase{snap, copied}
 	}
 	return base.target, nil
 }
 
-func (g grafter) snapshot(snap snapshot.Snapshot, parent meeting) (copied snapshot.Snapshot, err error) {
+func (g grafter) snapshot(snap snapshot.Snapshot, parent commonBase) (copied snapshot.Snapshot, err error) {
 	copied = snap
 	copied.Parent = parent.target.Commit
 	if copied.Files, err = g.files(snap.Files, parent.source.Files, parent.target.Files); err != nil {
@@ -78,7 +78,7 @@ func (g grafter) snapshot(snap snapshot.Snapshot, parent meeting) (copied snapsh
 	return copied, err
 }
 
-func (g grafter) root(snap snapshot.Snapshot, parent meeting, files snapshot.Files) (repo.ID, error) {
+func (g grafter) root(snap snapshot.Snapshot, parent commonBase, files snapshot.Files) (repo.ID, error) {
 	v, err := g.read(snap.Tree, parent.source.Tree, parent.target.Tree)
 	if err != nil {
 		return repo.ID{}, err
@@ -176,7 +176,7 @@ func (g grafter) session(now, before, onto repo.ID) (repo.ID, error) {
 	if err != nil {
 		return repo.ID{}, err
 	}
-	twins, err := g.twinLines(before, onto)
+	twins, err := g.maskedLines(before, onto)
 	if err != nil {
 		return repo.ID{}, err
 	}
@@ -187,8 +187,8 @@ func (g grafter) session(now, before, onto repo.ID) (repo.ID, error) {
 	return put(g.batch, repo.BlobObject, g.censor.text(data), now)
 }
 
-// twinLines maps each line of one blob to the other's, where a mask tells them apart.
-func (g grafter) twinLines(from, to repo.ID) (map[string][]byte, error) {
+// maskedLines maps each line of one blob to the other's, where a mask tells them apart.
+func (g grafter) maskedLines(from, to repo.ID) (map[string][]byte, error) {
 	if from == to {
 		return nil, nil
 	}

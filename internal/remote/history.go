@@ -11,36 +11,36 @@ import (
 	"github.com/sessgit/sessgit/snapshot"
 )
 
-// meeting is the newest snapshot that two histories share, as each holds it. Both
+// commonBase is the newest snapshot that two histories share, as each holds it. Both
 // are zero if they share none.
-type meeting struct{ source, target snapshot.Snapshot }
+type commonBase struct{ source, target snapshot.Snapshot }
 
-func (m meeting) found() bool { return !m.source.Commit.IsZero() }
+func (m commonBase) found() bool { return !m.source.Commit.IsZero() }
 
-// meet walks two histories back to where they join.
-func (t *transfer) meet(source, target snapshot.Snapshot) (meeting, error) {
+// findBase walks two histories back to where they join.
+func (t *transfer) findBase(source, target snapshot.Snapshot) (commonBase, error) {
 	for source.ID != target.ID || source.Number != target.Number {
 		newer := &source
 		if target.Number > source.Number {
 			newer = &target
 		}
 		if newer.Parent.IsZero() {
-			return meeting{}, nil
+			return commonBase{}, nil
 		}
 		var err error
 		if *newer, err = t.store.Read(newer.Parent); err != nil {
-			return meeting{}, err
+			return commonBase{}, err
 		}
 	}
-	return meeting{source, target}, nil
+	return commonBase{source, target}, nil
 }
 
-// meetAny is the newest meeting of source with any of the tips, short of source itself.
-func (t *transfer) meetAny(source snapshot.Snapshot, tips []snapshot.Snapshot) (best meeting, err error) {
+// findBaseAmong is the newest commonBase of source with any of the tips, short of source itself.
+func (t *transfer) findBaseAmong(source snapshot.Snapshot, tips []snapshot.Snapshot) (best commonBase, err error) {
 	for _, tip := range tips {
-		m, err := t.meet(source, tip)
+		m, err := t.findBase(source, tip)
 		if err != nil {
-			return meeting{}, err
+			return commonBase{}, err
 		}
 		if m.found() && m.source.Commit != source.Commit && (!best.found() || m.source.Number > best.source.Number) {
 			best = m

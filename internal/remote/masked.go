@@ -17,7 +17,7 @@ func WithMasked(ctx context.Context, store *session.Store, rev snapshot.Rev, o P
 	}
 	defer t.end(ctx)
 	p := newPush(t, PushOptions{Redact: true, Allowed: o.Allowed, Progress: o.Progress})
-	whole := &parcel{tip: rev.Snapshot}
+	whole := &outgoing{tip: rev.Snapshot}
 	if rev.Whole {
 		if whole.tip, err = p.committed(ctx, rev.Session); err != nil {
 			return err
@@ -26,7 +26,7 @@ func WithMasked(ctx context.Context, store *session.Store, rev snapshot.Rev, o P
 	if whole.snaps, err = t.since(snapshot.Snapshot{}, whole.tip); err != nil {
 		return err
 	}
-	if err := p.prepare(ctx, []*parcel{whole}); err != nil {
+	if err := p.prepare(ctx, []*outgoing{whole}); err != nil {
 		return err
 	}
 	return use(snapshot.Rev{Session: rev.Session, Snapshot: whole.copy}, p.result.Leaks)

@@ -108,6 +108,6 @@ func (t *transfer) has(theirs snapshot.Snapshot) bool {
 	if _, err := t.repo.Ref(layout.Ref(forkID(theirs))); err == nil {
 		return true
 	}
-	m, err := t.meet(theirs, ours)
+	m, err := t.findBase(theirs, ours)
 	return err == nil && m.source.Commit == theirs.Commit
 }

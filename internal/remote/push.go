@@ -61,10 +61,10 @@ func newPush(t *transfer, o PushOptions) *push {
 	return &push{transfer: t, PushOptions: o}
 }
 
-// parcel is what the remote lacks of one session.
-type parcel struct {
+// outgoing is what the remote lacks of one session.
+type outgoing struct {
 	tip   snapshot.Snapshot
-	base  meeting
+	base  commonBase
 	snaps []snapshot.Snapshot
 	copy  snapshot.Snapshot // what the remote's branch is to be
 }
@@ -87,13 +87,13 @@ func (p *push) attempt(ctx context.Context, sessions []string, last bool) (again
 	if err != nil {
 		return nil, err
 	}
-	var parcels []*parcel
+	var parcels []*outgoing
 	for _, id := range sessions {
-		parcel, err := p.pack(ctx, id, theirs)
+		outgoing, err := p.pack(ctx, id, theirs)
 		if err != nil {
 			p.result.fail(id, err)
-		} else if parcel != nil {
-			parcels = append(parcels, parcel)
+		} else if outgoing != nil {
+			parcels = append(parcels, outgoing)
 		}
 	}
 	if len(parcels) == 0 {
@@ -122,7 +122,7 @@ func (p *push) fetchRelated(ctx context.Context, sessions []string) (map[string]
 }
 
 // pack works out what to send of a session. With nothing, it notes why and returns nil.
-func (p *push) pack(ctx context.Context, id string, theirs map[string]repo.ID) (*parcel, error) {
+func (p *push) pack(ctx context.Context, id string, theirs map[string]repo.ID) (*outgoing, error) {
 	tip, err := p.committed(ctx, id)
 	if err != nil {
 		return nil, err
@@ -134,7 +134,7 @@ func (p *push) pack(ctx context.Context, id string, theirs map[string]repo.ID) (
 	if err != nil {
 		return nil, err
 	}
-	base, err := p.meet(tip, remoteTip)
+	base, err := p.findBase(tip, remoteTip)
 	if err != nil || !base.found() {
 		return nil, cmp.Or(p.unusable(id, err), p.unrelated(id))
 	}
@@ -150,7 +150,7 @@ func (p *push) pack(ctx context.Context, id string, theirs map[string]repo.ID) (
 	case len(snaps) == 0:
 		p.result.note(remoteTip, Unchanged, nil)
 	default:
-		return &parcel{tip: tip, base: base, snaps: snaps}, nil
+		return &outgoing{tip: tip, base: base, snaps: snaps}, nil
 	}
 	return nil, nil
 }
@@ -170,7 +170,7 @@ func (p *push) committed(ctx context.Context, id string) (snapshot.Snapshot, err
 }
 
 // packNew builds on whatever the remote has of the sessions that this one came from.
-func (p *push) packNew(tip snapshot.Snapshot, theirs map[string]repo.ID) (*parcel, error) {
+func (p *push) packNew(tip snapshot.Snapshot, theirs map[string]repo.ID) (*outgoing, error) {
 	sources, err := p.sources(tip)
 	if err != nil {
 		return nil, err
@@ -181,16 +181,16 @@ func (p *push) packNew(tip snapshot.Snapshot, theirs map[string]repo.ID) (*parce
 			tips = append(tips, source)
 		}
 	}
-	base, err := p.meetAny(tip, tips)
+	base, err := p.findBaseAmong(tip, tips)
 	if err != nil {
 		return nil, err
 	}
 	snaps, err := p.since(base.source, tip)
-	return &parcel{tip: tip, base: base, snaps: snaps}, err
+	return &outgoing{tip: tip, base: base, snaps: snaps}, err
 }
 
 // packDiverged takes in the remote's line, which makes a fork of ours, and sends that.
-func (p *push) packDiverged(ctx context.Context, remoteTip snapshot.Snapshot, theirs map[string]repo.ID) (*parcel, error) {
+func (p *push) packDiverged(ctx context.Context, remoteTip snapshot.Snapshot, theirs map[string]repo.ID) (*outgoing, error) {
 	if p.DryRun {
 		p.result.note(remoteTip, Diverged, nil)
 		return nil, nil
@@ -211,29 +211,29 @@ func (p *push) packDiverged(ctx context.Context, remoteTip snapshot.Snapshot, th
 }
 
 // prepare scans the parcels and makes the commits that will be sent.
-func (p *push) prepare(ctx context.Context, parcels []*parcel) error {
+func (p *push) prepare(ctx context.Context, parcels []*outgoing) error {
 	censor, err := p.inspect(ctx, parcels)
 	if err != nil {
 		return err
 	}
-	for _, parcel := range parcels {
-		if parcel.copy, err = p.copyOnto(ctx, parcel.base, parcel.snaps, censor); err != nil {
-			return fmt.Errorf("cannot make a copy of session %s to send: %w", snapshot.ShortID(parcel.tip.Session.ID), err)
+	for _, outgoing := range parcels {
+		if outgoing.copy, err = p.copyOnto(ctx, outgoing.base, outgoing.snaps, censor); err != nil {
+			return fmt.Errorf("cannot make a copy of session %s to send: %w", snapshot.ShortID(outgoing.tip.Session.ID), err)
 		}
-		if parcel.copy.Session.ID != parcel.tip.Session.ID {
+		if outgoing.copy.Session.ID != outgoing.tip.Session.ID {
 			return problem.New(ErrSecrets, "a session's id holds a secret, and ids cannot be masked: copy the session with sessgit fork, and use that")
 		}
 	}
 	return nil
 }
 
-func (p *push) inspect(ctx context.Context, parcels []*parcel) (*censor, error) {
+func (p *push) inspect(ctx context.Context, parcels []*outgoing) (*censor, error) {
 	s, err := newScan(p.repo, p.Allowed)
 	if err != nil {
 		return nil, err
 	}
-	for _, parcel := range parcels {
-		if err := s.add(parcel.tip.Session.ID, parcel.base, parcel.snaps); err != nil {
+	for _, outgoing := range parcels {
+		if err := s.add(outgoing.tip.Session.ID, outgoing.base, outgoing.snaps); err != nil {
 			return nil, err
 		}
 	}
@@ -251,7 +251,7 @@ func (p *push) inspect(ctx context.Context, parcels []*parcel) (*censor, error) 
 	return s.censor(), nil
 }
 
-func (p *push) deliver(ctx context.Context, parcels []*parcel, theirs map[string]repo.ID, last bool) (again []string, err error) {
+func (p *push) deliver(ctx context.Context, parcels []*outgoing, theirs map[string]repo.ID, last bool) (again []string, err error) {
 	size, err := p.size(ctx, parcels, theirs)
 	if err != nil {
 		return nil, err
@@ -268,11 +268,11 @@ func (p *push) deliver(ctx context.Context, parcels []*parcel, theirs map[string
 	if len(refused) > 0 && !last {
 		now, _ = p.list(ctx) // Without it, each refusal counts as final.
 	}
-	for _, parcel := range parcels {
-		id := parcel.tip.Session.ID
+	for _, outgoing := range parcels {
+		id := outgoing.tip.Session.ID
 		switch reason, failed := refused[layout.Ref(id)]; {
 		case !failed:
-			p.result.note(parcel.copy, Sent, parcel.snaps)
+			p.result.note(outgoing.copy, Sent, outgoing.snaps)
 		case !now.tips[id].IsZero() && now.tips[id] != theirs[id]:
 			again = append(again, id)
 		default:
@@ -282,12 +282,12 @@ func (p *push) deliver(ctx context.Context, parcels []*parcel, theirs map[string
 	return again, nil
 }
 
-func refspecsOf(parcels []*parcel) (refspecs []string) {
-	for _, parcel := range parcels {
-		state := parcel.tip.Session
-		refspecs = append(refspecs, fmt.Sprintf("%s:%s", parcel.copy.Commit, layout.Ref(state.ID)))
+func refspecsOf(parcels []*outgoing) (refspecs []string) {
+	for _, outgoing := range parcels {
+		state := outgoing.tip.Session
+		refspecs = append(refspecs, fmt.Sprintf("%s:%s", outgoing.copy.Commit, layout.Ref(state.ID)))
 		if state.ParentID != "" {
-			refspecs = append(refspecs, fmt.Sprintf("%s:%s%s/%s", parcel.copy.Commit, childPrefix, layout.Encode(state.ParentID), layout.Encode(state.ID)))
+			refspecs = append(refspecs, fmt.Sprintf("%s:%s%s/%s", outgoing.copy.Commit, childPrefix, layout.Encode(state.ParentID), layout.Encode(state.ID)))
 		}
 	}
 	return refspecs

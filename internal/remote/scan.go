@@ -41,17 +41,17 @@ const (
 
 // scan searches what a push would send.
 type scan struct {
-	shelf
+	pieceReader
 	scanner *secrets.Scanner
 
-	queue   []*sighting
+	queue   []*scanItem
 	commits map[repo.ID]bool
 	found   map[piece][]secrets.Finding // has every piece that was queued
 	known   map[secrets.Secret]bool
 }
 
-// sighting is a text to search, and what was found in it.
-type sighting struct {
+// scanItem is a text to search, and what was found in it.
+type scanItem struct {
 	piece        // zero for a text
 	text  string // a commit message, or file names
 	where Leak
@@ -65,18 +65,18 @@ type sighting struct {
 func newScan(r *repo.Repo, allowed []string) (*scan, error) {
 	scanner, err := secrets.NewScanner(allowed)
 	return &scan{
-		shelf: shelf{r, map[piece]piece{}, map[piece]piece{}}, scanner: scanner,
+		pieceReader: pieceReader{r, map[piece]piece{}, map[piece]piece{}}, scanner: scanner,
 		commits: map[repo.ID]bool{}, found: map[piece][]secrets.Finding{}, known: map[secrets.Secret]bool{},
 	}, err
 }
 
 // add queues what each of snaps adds to its parent, and where the remote's copy of
 // their base differs from the exact one.
-func (s *scan) add(session string, base meeting, snaps []snapshot.Snapshot) error {
+func (s *scan) add(session string, base commonBase, snaps []snapshot.Snapshot) error {
 	if err := s.index(snaps[len(snaps)-1]); err != nil {
 		return err
 	}
-	if err := s.addChanges(base.target, base.source, sighting{old: true}); err != nil {
+	if err := s.addChanges(base.target, base.source, scanItem{old: true}); err != nil {
 		return err
 	}
 	for i, snap := range snaps {
@@ -89,16 +89,16 @@ func (s *scan) add(session string, base meeting, snaps []snapshot.Snapshot) erro
 			parent = snaps[i-1]
 		}
 		commit, err := s.repo.Commit(snap.Commit)
-		if err = cmp.Or(err, s.addChanges(parent, snap, sighting{where: where})); err != nil {
+		if err = cmp.Or(err, s.addChanges(parent, snap, scanItem{where: where})); err != nil {
 			return err
 		}
 		where.Place = placeMessage
-		s.queue = append(s.queue, &sighting{text: commit.Message, where: where})
+		s.queue = append(s.queue, &scanItem{text: commit.Message, where: where})
 	}
 	return nil
 }
 
-func (s *scan) addChanges(from, to snapshot.Snapshot, like sighting) error {
+func (s *scan) addChanges(from, to snapshot.Snapshot, like scanItem) error {
 	var names strings.Builder
 	for change, err := range s.repo.Diff(from.Tree, to.Tree) {
 		if err != nil {
@@ -146,7 +146,7 @@ func (s *scan) recall(change repo.Change) error {
 	return err
 }
 
-func (s *scan) enqueue(p piece, like sighting) {
+func (s *scan) enqueue(p piece, like scanItem) {
 	if _, queued := s.found[p]; !queued {
 		like.piece, s.found[p] = p, nil
 		s.queue = append(s.queue, &like)
@@ -167,7 +167,7 @@ func (s *scan) run(ctx context.Context, progress workspace.Progress) ([]Leak, er
 	return s.leaks(), nil
 }
 
-func (s *scan) search(at *sighting) (err error) {
+func (s *scan) search(at *scanItem) (err error) {
 	doc := secrets.Document{Data: []byte(at.text)}
 	if !at.id.IsZero() {
 		if doc, _, _, err = s.read(at.piece); err != nil {
@@ -183,7 +183,7 @@ func (s *scan) search(at *sighting) (err error) {
 	return nil
 }
 
-func (at *sighting) place(line []byte) string {
+func (at *scanItem) place(line []byte) string {
 	switch top, _, _ := strings.Cut(at.path, "/"); {
 	case at.id.IsZero():
 		return at.where.Place
@@ -211,7 +211,7 @@ func (at *sighting) place(line []byte) string {
 // leaks leaves out the copies in session.json and commit messages of what is named already.
 func (s *scan) leaks() (leaks []Leak) {
 	named, listed := map[string]bool{}, map[Leak]bool{}
-	isCopy := func(at *sighting) bool {
+	isCopy := func(at *scanItem) bool {
 		return !at.old && (at.where.Place == placeMessage || !at.file && at.path == layout.SessionFile)
 	}
 	for _, copies := range []bool{false, true} {

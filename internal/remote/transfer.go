@@ -217,10 +217,10 @@ func (t *transfer) keep(ctx context.Context, b *repo.Batch, tip repo.ID) error {
 }
 
 // size is the packed size of what parcels add to the commits in held.
-func (t *transfer) size(ctx context.Context, parcels []*parcel, held map[string]repo.ID) (int64, error) {
+func (t *transfer) size(ctx context.Context, parcels []*outgoing, held map[string]repo.ID) (int64, error) {
 	var revisions strings.Builder
-	for _, parcel := range parcels {
-		fmt.Fprintln(&revisions, parcel.copy.Commit)
+	for _, outgoing := range parcels {
+		fmt.Fprintln(&revisions, outgoing.copy.Commit)
 	}
 	for _, tip := range held {
 		fmt.Fprintf(&revisions, "^%s\n", tip)

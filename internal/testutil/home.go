@@ -107,7 +107,7 @@ func (h *Home) Command(dir, name string, args ...string) *exec.Cmd {
 	}
 	cmd.Env = slices.Clone(h.Env)
 	if h.user != nil {
-		must(h.t, h.user.adopt(cmd, h.Temp))
+		must(h.t, h.user.takeOver(cmd, h.Temp))
 	}
 	return cmd
 }

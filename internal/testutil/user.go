@@ -24,8 +24,8 @@ func (h *Home) Unprivileged() *Home {
 	return &view
 }
 
-// adopt makes cmd run as u, and gives u all that is under root.
-func (u *user) adopt(cmd *exec.Cmd, root string) error {
+// takeOver makes cmd run as u, and gives u all that is under root.
+func (u *user) takeOver(cmd *exec.Cmd, root string) error {
 	u.runAs(cmd)
 	return filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
 		var info fs.FileInfo

@@ -37,8 +37,8 @@ func (l *ledger) mark() workspace.Mark {
 // covers reports whether the ledger has everything from a mark on.
 func (l *ledger) covers(mark workspace.Mark) bool { return l.since <= mark && mark <= l.now }
 
-// settle forgets what a state of the cache has taken in.
-func (l *ledger) settle(state workspace.State, mark workspace.Mark) {
+// forgetUpTo forgets what a state of the cache has taken in.
+func (l *ledger) forgetUpTo(state workspace.State, mark workspace.Mark) {
 	l.state, l.since = state, mark
 	l.folders, l.trees = from(l.folders, mark), from(l.trees, mark)
 }

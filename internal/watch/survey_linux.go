@@ -49,7 +49,7 @@ func (s *server) survey(ctx context.Context) time.Duration {
 		if ok = ok && t.failure == nil; !ok {
 			t.state = 0
 		} else if t.state != saved.State {
-			mark = t.adopt(saved.Coverage)
+			mark = t.restartFrom(saved.Coverage)
 		}
 	})
 	if !ok {
@@ -70,10 +70,10 @@ func (s *server) survey(ctx context.Context) time.Duration {
 	return time.Since(start)
 }
 
-// adopt watches the folders of a cache that the tracker was not told of, and starts
+// restartFrom watches the folders of a cache that the tracker was not told of, and starts
 // the ledger afresh. What changed before is for a survey to find.
-func (t *tracker) adopt(c workspace.Coverage) workspace.Mark {
+func (t *tracker) restartFrom(c workspace.Coverage) workspace.Mark {
 	t.cover(c)
-	t.settle(0, t.mark())
+	t.forgetUpTo(0, t.mark())
 	return t.since
 }

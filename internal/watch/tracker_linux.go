@@ -70,9 +70,9 @@ func (t *tracker) note(e event) {
 	}
 }
 
-// catchUp notes every change made so far. It sends a marker through the queue,
+// drainEvents notes every change made so far. It sends a marker through the queue,
 // which keeps its order: the event that ends a watch made for the purpose.
-func (t *tracker) catchUp() {
+func (t *tracker) drainEvents() {
 	marker, err := t.queue.watch(t.marker, unix.IN_DELETE_SELF)
 	seen := false
 	if err == nil {
@@ -90,7 +90,7 @@ func (t *tracker) catchUp() {
 }
 
 func (t *tracker) changes(since workspace.State) workspace.Changes {
-	t.catchUp()
+	t.drainEvents()
 	if since == 0 || since != t.state {
 		return workspace.Changes{Mark: t.mark(), Trees: []string{""}}
 	}
@@ -107,7 +107,7 @@ func (t *tracker) follow(c workspace.Coverage) {
 		t.state = 0
 		return
 	}
-	t.settle(c.State, c.Mark)
+	t.forgetUpTo(c.State, c.Mark)
 	t.cover(c)
 }
 

@@ -1,6 +1,6 @@
-// Package harness runs any program as the work of one turn: its output becomes
+// Package runner runs any program as the work of one turn: its output becomes
 // the reply, and the way it ends becomes the turn's status.
-package harness
+package runner
 
 import (
 	"errors"
