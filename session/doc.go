@@ -17,6 +17,9 @@
 // hand an [Agent] to [Session.Run] or [Session.Go]. Each commit is a
 // [snapshot.Snapshot], which is complete if its turn completed.
 //
+// [Session.Changes] lists what a turn did to the files, [Session.FS] reads those of any
+// snapshot, and [Session.Skipped] names what it left out.
+//
 // [Session.Fork] starts a new session from any point. [Session.Resume] goes on from
 // the latest complete snapshot, [Session.Restore] goes back to any, and
 // [Session.Undo] reverses either. History only grows, and no file is deleted or

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -224,4 +226,68 @@ func ExampleStore_Subscribe() {
 	// hook: session_start
 	// created demo
 	// deleted demo
+}
+
+// Show what a turn did.
+func ExampleSession_Changes() {
+	store, project, remove := scratch()
+	defer remove()
+	ctx := context.Background()
+	check(os.WriteFile(filepath.Join(project, "notes.txt"), []byte("one\n"), 0o644))
+	sess, err := store.Create(ctx, session.Options{Workspace: project})
+	check(err)
+	result, err := sess.Run(ctx, session.Input{Prompt: "Count on"}, writing(project, "two\nthree\n"))
+	check(err)
+
+	changes, err := sess.Changes(ctx, result.Snapshot)
+	check(err)
+	for _, c := range changes {
+		fmt.Printf("%s %s +%d -%d\n", c.Status, c.Path, c.Added, c.Deleted)
+	}
+	// Output: modified notes.txt +2 -1
+}
+
+// Read a file as it was before a turn and after it, and leave the workspace alone.
+func ExampleSession_FS() {
+	store, project, remove := scratch()
+	defer remove()
+	ctx := context.Background()
+	sess, err := store.Create(ctx, session.Options{Workspace: project})
+	check(err)
+	for _, text := range []string{"one", "two", "three"} {
+		_, err = sess.Run(ctx, session.Input{Prompt: "Write " + text}, writing(project, text))
+		check(err)
+	}
+
+	for _, rev := range []string{"@2^", "@2"} {
+		snap, err := sess.Resolve(ctx, rev)
+		check(err)
+		files, err := sess.FS(ctx, snap)
+		check(err)
+		text, err := fs.ReadFile(files, "notes.txt")
+		check(err)
+		fmt.Println(rev, string(text))
+	}
+	// Output:
+	// @2^ one
+	// @2 two
+}
+
+// Tell the user which files a restore could not bring back.
+func ExampleSession_Skipped() {
+	store, project, remove := scratch(session.WithLogger(slog.New(slog.DiscardHandler)))
+	defer remove()
+	ctx := context.Background()
+	check(os.WriteFile(filepath.Join(project, ".env"), []byte("TOKEN=secret\n"), 0o600))
+	sess, err := store.Create(ctx, session.Options{Workspace: project})
+	check(err)
+
+	snap, err := sess.Resolve(ctx, "")
+	check(err)
+	skipped, err := sess.Skipped(ctx, snap)
+	check(err)
+	for _, s := range skipped {
+		fmt.Printf("%s: %s\n", s.Path, s.Reason)
+	}
+	// Output: .env: may hold secrets
 }
