@@ -48,3 +48,28 @@ func BenchmarkList10000(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkAgentContext shows that a context of 100 messages costs the same, whatever was compacted before it.
+func BenchmarkAgentContext(b *testing.B) {
+	for _, compacted := range []int{100, 100_000} {
+		b.Run(fmt.Sprint("compacted=", compacted), func(b *testing.B) {
+			store, _, remove := scratch()
+			defer remove()
+			s, err := store.Create(b.Context(), session.Options{})
+			check(err)
+			for _, entries := range [][]journal.Entry{chatter(compacted), append([]journal.Entry{compaction("")}, chatter(99)...)} {
+				_, err = s.Append(b.Context(), entries...)
+				check(err)
+				_, err = s.Snapshot(b.Context(), session.SnapshotOptions{})
+				check(err)
+			}
+			_, err = s.AgentContext(b.Context(), "") // The first call reads all.
+			check(err)
+			for b.Loop() {
+				if sent, err := s.AgentContext(b.Context(), ""); err != nil || len(sent.Messages) != 100 {
+					b.Fatal(len(sent.Messages), err)
+				}
+			}
+		})
+	}
+}

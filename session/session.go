@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/journal"
@@ -100,25 +101,27 @@ func (s *Session) allEntries(ctx context.Context) ([]journal.Entry, error) {
 	return all, nil
 }
 
-// Context builds the conversation on the current path, as compactions leave it.
+// Context builds the conversation on the current path, as compactions leave it. It
+// costs what the context holds: only the first call for a session, or after going back
+// past a compaction or to another branch, reads the whole journal.
 func (s *Session) Context(ctx context.Context) (journal.Context, error) {
-	entries, err := s.allEntries(ctx)
+	b, err := s.branch()
 	if err != nil {
 		return journal.Context{}, err
 	}
-	path, err := journal.Path(entries, "")
-	return journal.BuildContext(path), err
+	return history.Context(ctx, s.snapshots, b.State)
 }
 
 // AgentContext is what to send to the model: basePrompt and the session's overlay
 // as one system prompt, and the messages, with every tool call paired with a result.
+// It costs what [Session.Context] does.
 func (s *Session) AgentContext(ctx context.Context, basePrompt string) (journal.AgentContext, error) {
-	info, err := s.Info(ctx)
+	b, err := s.branch()
 	if err != nil {
 		return journal.AgentContext{}, err
 	}
-	built, err := s.Context(ctx)
-	return built.Agent(basePrompt, info.Overlay), err
+	built, err := history.Context(ctx, s.snapshots, b.State)
+	return built.Agent(basePrompt, b.State.Overlay), err
 }
 
 // Resolve finds a snapshot by a revision such as "@3" (the end of turn 3), "@3^"

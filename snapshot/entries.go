@@ -84,7 +84,7 @@ func (s *Store) Entries(id string, from int64) iter.Seq2[journal.Entry, error] {
 				return
 			}
 		}
-		for e, err := range live.entries(tip) {
+		for e, err := range live.entriesNear(tip, from) {
 			if (err != nil || e.Sequence >= from) && !yield(e, err) {
 				return
 			}

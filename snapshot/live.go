@@ -91,18 +91,29 @@ func (l *liveJournal) damaged(cause error) error {
 
 // entries yields what tip does not cover. A torn tail ends it without an error.
 func (l *liveJournal) entries(tip Snapshot) iter.Seq2[journal.Entry, error] {
+	return l.entriesNear(tip, 0)
+}
+
+// entriesNear is entries, less most of those before the sequence from.
+func (l *liveJournal) entriesNear(tip Snapshot, from int64) iter.Seq2[journal.Entry, error] {
 	return func(yield func(journal.Entry, error) bool) {
 		if l.file == nil {
 			return
 		}
-		next := tip.Session.Sequence + 1
-		for e, err := range journal.Read(io.NewSectionReader(l.file, l.body, l.info.Size()-l.body)) {
+		next, start, linesBefore := tip.Session.Sequence+1, l.body, 1
+		if from > next {
+			if offset, sequence := l.seek(from); sequence > next {
+				next, start, linesBefore = sequence, offset, int(sequence-l.header.Sequence)
+			}
+		}
+		for e, err := range journal.Read(l.from(start)) {
 			var bad *journal.LineError
 			switch {
 			case errors.As(err, &l.torn):
+				l.torn.Offset += start - l.body
 				return
 			case errors.As(err, &bad):
-				err = l.damaged(&journal.LineError{Line: bad.Line + 1, Offset: bad.Offset + l.body, Err: bad.Err})
+				err = l.damaged(&journal.LineError{Line: bad.Line + linesBefore, Offset: bad.Offset + start, Err: bad.Err})
 			case err != nil:
 			case e.Sequence <= tip.Session.Sequence && next == tip.Session.Sequence+1:
 				continue
@@ -115,6 +126,49 @@ func (l *liveJournal) entries(tip Snapshot) iter.Seq2[journal.Entry, error] {
 			next++
 		}
 	}
+}
+
+func (l *liveJournal) from(offset int64) io.Reader {
+	return io.NewSectionReader(l.file, offset, l.info.Size()-offset)
+}
+
+// seekSlack is how many bytes are cheaper to read than to search.
+const seekSlack = 8 << 10
+
+// seek bisects the file for an entry shortly before a sequence, or at it. It returns
+// that entry's offset and sequence, or zeros. It never passes a line that it fails
+// to read, and so leaves the failure for the reader to report.
+func (l *liveJournal) seek(want int64) (offset, sequence int64) {
+	for low, high := l.body, l.info.Size(); high-low > seekSlack; {
+		middle := low + (high-low)/2
+		if at, found := l.entryAfter(middle); found > 0 && found <= want {
+			low, offset, sequence = at, at, found
+		} else {
+			high = middle
+		}
+	}
+	return offset, sequence
+}
+
+// entryAfter returns the offset and sequence of the first line to begin after an offset, or zeros.
+func (l *liveJournal) entryAfter(offset int64) (at, sequence int64) {
+	in := bufio.NewReader(l.from(offset))
+	for {
+		part, err := in.ReadSlice('\n')
+		offset += int64(len(part))
+		if err == nil {
+			break
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return 0, 0
+		}
+	}
+	for e, err := range journal.Read(in) {
+		if err == nil {
+			return offset, e.Sequence
+		}
+	}
+	return 0, 0
 }
 
 // fold returns tip's state with the live entries applied.

@@ -10,6 +10,8 @@
 //   - [Rev] and [FullRev]: what to call a snapshot
 //   - [Compare]: forks side by side
 //   - [Points]: the ways back
+//   - [FS] and [Skipped]: what a snapshot holds, and what it left out
+//   - [Context]: what a model sees of a session
 //
 // It changes no session, and is safe for concurrent use. Text in its results is as
 // recorded: make it safe before showing it.
