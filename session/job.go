@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
@@ -61,7 +62,7 @@ func (job restoreJob) op() string {
 
 func (job restoreJob) describe() string {
 	what := fmt.Sprintf("%s snapshot %s", job.target.Kind, job.target.Commit.Short())
-	if kind := job.target.Kind; kind == snapshot.Delta || kind == snapshot.Supplement {
+	if history.EndsTurn(job.target) {
 		what = fmt.Sprintf("turn %d", job.target.Turn())
 	}
 	switch {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/patch"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/journal"
@@ -89,7 +90,7 @@ func (b *blamer) open(at snapshot.Snapshot, path string) (version, error) {
 	v, err := b.versionAt(at.Commit, path, version{})
 	if err == nil && v.blob != entry.ID {
 		// The files are those that the turn left, and the commit holds later edits too.
-		if at, err = b.deltaOf(at); err == nil {
+		if at, err = history.DeltaOf(b.store, at); err == nil {
 			v, err = b.versionAt(at.Commit, path, version{})
 		}
 	}

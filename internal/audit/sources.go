@@ -94,21 +94,8 @@ func (s *sources) ofRestore(snap snapshot.Snapshot) ([]repo.ID, error) {
 
 // withDelta adds a supplement's delta, whose files stand for it if the user edited between them.
 func (s *sources) withDelta(snap snapshot.Snapshot) ([]repo.ID, error) {
-	delta, err := s.deltaOf(snap)
+	delta, err := history.DeltaOf(s.store, snap)
 	return slices.Compact([]repo.ID{snap.Commit, delta.Commit}), err
-}
-
-// deltaOf returns the delta that a supplement adds to, and any other snapshot as it is.
-func (s *sources) deltaOf(snap snapshot.Snapshot) (snapshot.Snapshot, error) {
-	if snap.Kind != snapshot.Supplement {
-		return snap, nil
-	}
-	for older, err := range s.store.History(snap) {
-		if err != nil || older.Kind == snapshot.Delta {
-			return older, err
-		}
-	}
-	return snap, nil
 }
 
 // find looks for a snapshot in the history of near, of the session that took it,

@@ -36,6 +36,19 @@ func turnEnd(s *snapshot.Store, snap snapshot.Snapshot) (snapshot.Snapshot, erro
 	return s.AfterTurn(snap, snap.Turn())
 }
 
+// DeltaOf returns the delta that a supplement adds to, and any other snapshot as it is.
+func DeltaOf(s *snapshot.Store, snap snapshot.Snapshot) (snapshot.Snapshot, error) {
+	if snap.Kind != snapshot.Supplement {
+		return snap, nil
+	}
+	for older, err := range s.History(snap) {
+		if err != nil || older.Kind == snapshot.Delta {
+			return older, err
+		}
+	}
+	return snap, nil
+}
+
 // WholeTurn returns the end of a snapshot's turn with its supplements. It is the
 // snapshot itself if the turn has not ended, or the session that took it is gone.
 func WholeTurn(s *snapshot.Store, snap snapshot.Snapshot) (snapshot.Snapshot, error) {
