@@ -29,7 +29,7 @@ const (
 // NeedsConsolidation reports whether there are enough packs to slow reads down.
 // It costs one listing of a folder.
 func (r *Repo) NeedsConsolidation() bool {
-	bases, _ := r.mergeable()
+	bases, _ := r.mergeable() // Packs that cannot be listed cannot be merged.
 	return len(bases) > maxPacks
 }
 

@@ -46,7 +46,7 @@ func (s *store) openPacked(at place) (*object, error) {
 	if err != nil || o.kind.valid() {
 		return o, err
 	}
-	_ = o.Close()
+	_ = o.Close() // It was only read.
 	whole, err := s.resolve(f, at)
 	if err != nil {
 		return nil, err

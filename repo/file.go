@@ -26,7 +26,7 @@ func openFile(path string) (*os.File, fs.FileInfo, error) {
 	default:
 		return f, info, nil
 	}
-	_ = f.Close()
+	_ = f.Close() // It was only read.
 	return nil, nil, err
 }
 

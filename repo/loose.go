@@ -25,7 +25,7 @@ func (s *store) openLoose(id ID) (*object, error) {
 		o.entryHeader, err = readLooseHeader(z)
 	}
 	if err != nil {
-		_ = o.Close()
+		_ = o.Close() // It was only read.
 		return nil, err
 	}
 	return o, nil

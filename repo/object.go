@@ -33,7 +33,7 @@ func (o *object) Close() error {
 		o.inflater.release()
 	}
 	if o.file != nil {
-		_ = o.file.Close()
+		_ = o.file.Close() // It was only read.
 	}
 	o.Reader, o.inflater, o.file = closedReader{}, nil, nil
 	return nil
@@ -119,7 +119,7 @@ func (o *object) load(id ID) (io.ReadCloser, error) {
 	}
 	data, err := o.readVerified(*buffer, id)
 	if err != nil {
-		_ = o.Close()
+		_ = o.Close() // It was only read.
 		return nil, err
 	}
 	*buffer = data
@@ -202,7 +202,7 @@ func (r *Repo) openBlob(c storedCopy) (io.ReadCloser, int64, error) {
 		err = r.verify(c)
 	}
 	if err != nil {
-		_ = o.Close()
+		_ = o.Close() // It was only read.
 		return nil, 0, err
 	}
 	return blobStream{o.verifier(c.id)}, o.size, nil

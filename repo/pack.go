@@ -55,7 +55,7 @@ func (p *pack) readIndex() (*index, error) {
 	}
 	x := &index{file: f, size: info.Size()}
 	if err := x.readFanout(); err != nil {
-		_ = f.Close()
+		_ = f.Close() // It was only read.
 		return nil, err
 	}
 	p.files = append(p.files, f)
@@ -93,7 +93,7 @@ func (p *pack) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, f := range p.files {
-		_ = f.Close()
+		_ = f.Close() // It was only read.
 	}
 	p.files = nil
 	p.index.Store(nil)

@@ -108,7 +108,7 @@ func (c *packedRefsCache) read(path string) (packedRefs, error) {
 	}
 	data, err := readOpenFile(f, info.Size(), maxPackedRefsSize)
 	if err != nil {
-		_ = f.Close()
+		_ = f.Close() // It was only read.
 		return packedRefs{}, err
 	}
 	c.file, c.info, c.parsed = f, info, parsePackedRefs(string(data))
@@ -123,7 +123,7 @@ func (c *packedRefsCache) close() {
 
 func (c *packedRefsCache) forget() {
 	if c.file != nil {
-		_ = c.file.Close()
+		_ = c.file.Close() // It was only read.
 	}
 	c.file, c.parsed = nil, packedRefs{}
 }

@@ -104,7 +104,7 @@ func (w *packWriter) open(id ID) (*object, error) {
 	}
 	o, err := w.store.openEntry(f, start)
 	if err != nil {
-		_ = f.Close()
+		_ = f.Close() // It was only read.
 		return nil, err
 	}
 	o.file = f
@@ -152,19 +152,19 @@ func (w *packWriter) install(note string, alongside ...func() error) (string, er
 	defer index.Close()
 	base, err := w.store.reservePack(sum, note)
 	if err != nil {
-		_ = disk.Remove(index.Name())
+		_ = disk.Remove(index.Name()) // A sweep clears what is left.
 		return "", err
 	}
 	if err := w.moveIn(base, index, sum, alongside); err != nil {
 		for _, path := range []string{index.Name(), base + ".pack", base + ".keep"} {
-			_ = disk.Remove(path)
+			_ = disk.Remove(path) // A sweep clears what is left.
 		}
 		return "", err
 	}
 	// From here the pack stays, come what may: git gc may have dropped other
 	// copies of its objects.
 	if err := disk.SyncDir(filepath.Dir(base)); err != nil {
-		_ = disk.Remove(base + ".keep")
+		_ = disk.Remove(base + ".keep") // A sweep clears what is left.
 		return "", err
 	}
 	return base, nil
@@ -193,7 +193,7 @@ func (w *packWriter) moveIn(base string, index *disk.File, sum ID, alongside []f
 // unless that name is in use: the pack there may be damaged, or one that git gc
 // has already decided to remove.
 func (s *store) reservePack(sum ID, note string) (string, error) {
-	for name := sum; ; _, _ = rand.Read(name[:]) {
+	for name := sum; ; _, _ = rand.Read(name[:]) { // It never fails.
 		base := s.path(packFolder + "/pack-" + name.String())
 		if exists(base+".pack") || exists(base+".idx") {
 			continue

@@ -228,13 +228,13 @@ func (l *lockedRefs) remove(u RefUpdate) error {
 func (l *lockedRefs) release() {
 	var err error
 	for _, lock := range l.locks {
-		_ = lock.Close()
+		_ = lock.Close() // Only its name counts.
 		err = firstError(err, disk.Remove(lock.Name()))
 	}
 	if err == nil {
 		dropFile(l.trace)
 	} else {
-		_ = l.trace.Close()
+		_ = l.trace.Close() // It stays, so that the next writer clears the locks.
 	}
 	l.unguard()
 }

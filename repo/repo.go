@@ -124,7 +124,7 @@ func Init(dir, readme string) (*Repo, error) {
 	}
 	r := newRepo(dir)
 	if err := r.create(readme); err != nil {
-		_ = r.Close()
+		_ = r.Close() // It never fails.
 		return nil, fmt.Errorf("create store %s: %w", dir, err)
 	}
 	return r, nil

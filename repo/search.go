@@ -89,7 +89,7 @@ func (r *Repo) search(id ID, try func(storedCopy) error) error {
 func (r *Repo) Expand(prefix string) ([]ID, error) {
 	padding := max(2*idSize-len(prefix), 0)
 	low, err := ParseID(prefix + strings.Repeat("0", padding))
-	high, _ := ParseID(prefix + strings.Repeat("f", padding))
+	high, _ := ParseID(prefix + strings.Repeat("f", padding)) // It fails only if low did.
 	var ids []ID
 	if err == nil && prefix != "" {
 		if ids, err = r.idsBetween(low, high); err != nil {
@@ -119,7 +119,7 @@ func (r *Repo) idsBetween(low, high ID) ([]ID, error) {
 		}
 		for _, p := range list.packs {
 			if x, err := p.openIndex(); err == nil {
-				found, _ := x.between(low, high)
+				found, _ := x.between(low, high) // A damaged index is passed over, like one that does not open.
 				ids = append(ids, found...)
 			} else if errors.Is(err, fs.ErrPermission) {
 				return nil, err

@@ -11,7 +11,7 @@ import (
 
 // sweepIfLittered costs one listing of an empty folder, unless a writer died.
 func (s *store) sweepIfLittered(ctx context.Context) {
-	if names, _ := listNames(s.path(tempFolder)); len(names) > 0 {
+	if names, _ := listNames(s.path(tempFolder)); len(names) > 0 { // Litter can wait.
 		_ = s.sweepIfIdle(ctx) // The caller's work is done, and litter can wait.
 	}
 }

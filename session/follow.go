@@ -78,7 +78,7 @@ func (b *inbox) renew() error {
 
 func (b *inbox) close(keep int) {
 	for len(b.files) > keep {
-		_ = b.files[0].Close()
+		_ = b.files[0].Close() // It was only read.
 		b.files = b.files[1:]
 	}
 }
@@ -102,7 +102,7 @@ func (b *inbox) deliver(ctx context.Context, events chan<- Event) {
 }
 
 func (f *inboxFile) read() (events []Event) {
-	data, _ := io.ReadAll(f)
+	data, _ := io.ReadAll(f) // The next look reads on.
 	f.size, f.unread = f.size+len(data), append(f.unread, data...)
 	for {
 		line, rest, whole := bytes.Cut(f.unread, []byte{'\n'})
@@ -149,6 +149,6 @@ func appendEvent(path string, event Event) error {
 }
 
 func removeFollower(base string) {
-	_ = disk.Remove(base + ".jsonl")
+	_ = disk.Remove(base + ".jsonl") // The next writer tries again.
 	_ = disk.Remove(base + ".lock")
 }

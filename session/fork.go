@@ -45,7 +45,9 @@ func (s *Session) Fork(ctx context.Context, o ForkOptions) (*Session, error) {
 	}
 	options := fork.Options{ID: o.ID, Title: o.Title, Principal: o.Principal, ParentID: o.ParentID, Cwd: textOf(job.root)}
 	if job.root != "" {
-		options.NewFolder, _ = project.IsEmpty(job.root)
+		if options.NewFolder, err = project.IsEmpty(job.root); err != nil {
+			return nil, err
+		}
 	}
 	if o.ParentID != "" {
 		options.Kind = KindTask

@@ -84,6 +84,7 @@ func (s *Session) runHooks(name HookName) {
 	}
 	b, err := s.branch()
 	if err != nil {
+		s.store.warn("the %s hook cannot run: %v", name, err)
 		return
 	}
 	s.store.awaitPublisher()
@@ -104,10 +105,13 @@ func (s *Session) evaluate() {
 		return
 	}
 	claim, err := disk.OpenFile(filepath.Join(dir, "evaluated"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	if errors.Is(err, os.ErrExist) {
+		return
+	} else if err != nil {
+		s.store.warn("the evaluator cannot start: %v", err)
 		return
 	}
-	_ = claim.Close()
+	_ = claim.Close() // Only its name counts.
 	s.store.chores.Go(func() {
 		s.store.callPlugin("the evaluator", evaluatorLimit, func(ctx context.Context) error { return s.store.evaluator(ctx, s.id) })
 	})

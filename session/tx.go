@@ -107,7 +107,9 @@ func (s *Session) lockFiles(ctx context.Context, tx *Tx) error {
 	if !own.Exists() {
 		return err
 	}
-	if _, err := project.Folder(own.Root); err != nil {
+	if gone, err := project.Gone(own.Root); err != nil {
+		return err
+	} else if gone {
 		return fmt.Errorf("the workspace of session %s, %s, is gone: make that folder again and run sessgit resume there, or use sessgit resume --to DIR", s.shortID(), own.Root)
 	}
 	if err := tx.lockWorkspace(ctx, own.Root); err != nil {

@@ -50,7 +50,7 @@ func saveFold(dir string, tip repo.ID, live fs.FileInfo, state State) {
 	defer f.Close()
 	head := binary.LittleEndian.AppendUint32(nil, uint32(len(body)))
 	head = binary.LittleEndian.AppendUint32(head, crc32.ChecksumIEEE(body))
-	_, _ = f.Write(append(head, body...))
+	_, _ = f.Write(append(head, body...)) // The checksum tells.
 }
 
 func openCache(path string) (*disk.File, error) {

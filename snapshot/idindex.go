@@ -74,7 +74,7 @@ type idIndex struct {
 func (x *idIndex) load(s *Store, stored State) error {
 	head := indexHeader{Birth: keyOf("birth", stored.Birth)}
 	var found indexHeader
-	data, _ := os.ReadFile(x.path)
+	data, _ := os.ReadFile(x.path) // Without it, the index is built anew.
 	if n, err := binary.Decode(data, binary.LittleEndian, &found); err == nil && found == found.sealed() &&
 		found.Birth == head.Birth && found.Sequence <= stored.Sequence &&
 		found.Size >= 0 && found.Size <= int64(len(data)-n) && crc32.ChecksumIEEE(data[n:][:found.Size]) == found.Sum {
@@ -88,7 +88,7 @@ func (x *idIndex) load(s *Store, stored State) error {
 	if head.Sequence < stored.Sequence || head != found {
 		if f, err := openCache(x.path); err == nil {
 			writeKeys(f, head, x.keys[head.Size:], stored)
-			_ = f.Close()
+			_ = f.Close() // The checksum tells.
 		}
 	}
 	x.loaded = true
@@ -153,7 +153,7 @@ func writeKeys(f *disk.File, head indexHeader, keys []byte, upTo State) {
 	head.Size += int64(len(keys))
 	head.Sum = crc32.Update(head.Sum, crc32.IEEETable, keys)
 	if data, err := binary.Append(nil, binary.LittleEndian, head.sealed()); err == nil {
-		_, _ = f.WriteAt(data, 0)
+		_, _ = f.WriteAt(data, 0) // The checksum tells.
 	}
 }
 

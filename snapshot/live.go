@@ -80,7 +80,7 @@ func (l *liveJournal) open() (err error) {
 
 func (l *liveJournal) close() {
 	if l.file != nil {
-		_ = l.file.Close()
+		_ = l.file.Close() // It was only read.
 		l.file = nil
 	}
 }
@@ -203,7 +203,10 @@ func (l *liveJournal) setTornAside() (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	if err := errors.Join(f.Truncate(end), f.Sync()); err != nil {
+	if err := f.Truncate(end); err != nil {
+		return "", err
+	}
+	if err := f.Sync(); err != nil {
 		return "", err
 	}
 	l.torn = nil
@@ -246,7 +249,7 @@ func (l *liveJournal) append(lines []byte) error {
 		err = f.Sync()
 	}
 	if err != nil {
-		_ = f.Truncate(l.info.Size())
+		_ = f.Truncate(l.info.Size()) // The first error is the one to report.
 		return err
 	}
 	l.info, err = f.Stat()

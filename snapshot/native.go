@@ -50,7 +50,10 @@ func (w *Writer) AppendNative(data []byte) error {
 	if t.native = append(t.native, data...); len(t.native) < segmentSize {
 		return nil
 	}
-	return errors.Join(t.flushNative(w.Batch()), w.spill())
+	if err := t.flushNative(w.Batch()); err != nil {
+		return err
+	}
+	return w.spill()
 }
 
 // checkStreamEnd refuses to write into the middle of a stream.

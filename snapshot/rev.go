@@ -224,7 +224,9 @@ func (s *Store) prefixed(word, current string) ([]Rev, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if id, ok := s.holder(snap, current); ok {
+		if id, err := s.holder(snap, current); err != nil {
+			return nil, err
+		} else if id != "" {
 			found = append(found, Rev{Session: id, Snapshot: snap})
 		}
 	}
@@ -232,21 +234,21 @@ func (s *Store) prefixed(word, current string) ([]Rev, error) {
 }
 
 // holder returns a session whose history holds snap, preferring current, then the
-// one that took it. A commit that no branch reaches is no revision: gc may take
+// one that took it, or else "". A commit that no branch reaches is no revision: gc may take
 // its files at any time.
-func (s *Store) holder(snap Snapshot, current string) (string, bool) {
+func (s *Store) holder(snap Snapshot, current string) (string, error) {
 	for _, id := range []string{current, snap.Session.ID} {
 		if s.holds(id, snap) {
-			return id, true
+			return id, nil
 		}
 	}
-	all, _ := s.Sessions()
+	all, err := s.Sessions()
 	for _, id := range all {
 		if s.holds(id, snap) {
-			return id, true
+			return id, nil
 		}
 	}
-	return "", false
+	return "", err
 }
 
 func (s *Store) holds(id string, snap Snapshot) bool {

@@ -146,10 +146,13 @@ func (s *Store) Delete(ctx context.Context, id string) (bool, error) {
 // removeUntracked clears what a session keeps beside its branch.
 func (s *Store) removeUntracked(id string) error {
 	for _, dir := range []string{s.dir.Live(id), s.dir.Sidecar(id), s.dir.SessionCache(id)} {
-		if _, err := os.Lstat(dir); err != nil {
+		if _, err := os.Lstat(dir); disk.IsMissing(err) {
 			continue
 		}
-		if err := errors.Join(disk.RemoveAll(dir), disk.SyncDir(filepath.Dir(dir))); err != nil {
+		if err := disk.RemoveAll(dir); err != nil {
+			return err
+		}
+		if err := disk.SyncDir(filepath.Dir(dir)); err != nil {
 			return err
 		}
 	}

@@ -62,7 +62,10 @@ func runBisect(in *invocation) error {
 		return err
 	}
 	good, bad, err := bisection.Run(in.ctx, points)
-	if err = cmp.Or(err, inconclusive(points, good, bad)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := inconclusive(points, good, bad); err != nil {
 		return err
 	}
 	return in.printCulprit(snapshots, points[good], points[bad], runs)

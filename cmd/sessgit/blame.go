@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/audit"
+	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/project"
@@ -74,7 +75,9 @@ func blame(in *invocation) error {
 		return err
 	}
 	if rev == "" {
-		options.Current = in.currentContent(snapshots, found.Session, paths[0])
+		if options.Current, err = in.currentContent(snapshots, found.Session, paths[0]); err != nil {
+			in.warnf("%v: this is the file as it was last recorded", err)
+		}
 	}
 	lines, err := audit.Blame(in.ctx, snapshots, found.Snapshot, paths[0], options)
 	if err != nil {
@@ -116,21 +119,24 @@ func (in *invocation) lineRange() (o audit.BlameOptions, err error) {
 }
 
 // currentContent is the file on disk, or nil unless it is a plain file in the session's own folder.
-func (in *invocation) currentContent(snapshots *snapshot.Store, session, path string) []byte {
-	home, homeErr := project.Of(layout.Store(snapshots.Repo().Dir()), session)
-	here, hereErr := in.Place()
-	if homeErr != nil || hereErr != nil || !here.Exists() || here.ID != home.ID {
-		return nil
+func (in *invocation) currentContent(snapshots *snapshot.Store, session, path string) ([]byte, error) {
+	home, err := project.Of(layout.Store(snapshots.Repo().Dir()), session)
+	if err != nil {
+		return nil, err
+	}
+	if here, err := in.Place(); !here.Exists() || here.ID != home.ID {
+		return nil, err
 	}
 	full := filepath.Join(home.Root, filepath.FromSlash(path))
-	if info, err := os.Lstat(full); err != nil || !info.Mode().IsRegular() || info.Size() > workspace.DefaultMaxFileSize {
-		return nil
+	info, err := os.Lstat(full)
+	if disk.IsMissing(err) || err == nil && (!info.Mode().IsRegular() || info.Size() > workspace.DefaultMaxFileSize) {
+		return nil, nil
 	}
 	content, err := os.ReadFile(full)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	return content
+	return content, nil
 }
 
 // blameRevs gives each author a REV that works from anywhere.

@@ -27,7 +27,7 @@ func (l *commandLine) name() string { return strings.Join(append([]string{"sessg
 func (l *commandLine) has(name string) (on bool) {
 	for _, flag := range l.flags {
 		if value, ok := strings.CutPrefix(flag, "--"+name+"="); ok {
-			on, _ = strconv.ParseBool(value)
+			on, _ = strconv.ParseBool(value) // The parser of flags reports a bad value.
 		}
 	}
 	return on

@@ -76,7 +76,7 @@ func completeWords(in *invocation) error {
 }
 
 func (in *invocation) candidates(before []string, last string) (words []string) {
-	line, _ := splitLine(rootCommand(), before)
+	line, _ := splitLine(rootCommand(), before) // A line being typed is rarely valid.
 	if line.command.dashes == dashesImplied || slices.Contains(before, "--") {
 		return nil
 	}
@@ -117,7 +117,7 @@ func (in *invocation) values(usage string) (words []string) {
 	if err != nil {
 		return nil
 	}
-	list, _ := store.List(in.ctx, session.ListOptions{Empty: true})
+	list, _ := store.List(in.ctx, session.ListOptions{Empty: true}) // A shell has no place for an error.
 	for _, info := range list {
 		words = append(words, info.ID)
 	}

@@ -71,7 +71,11 @@ func (in *invocation) contextAt(snapshots *snapshot.Store, rev snapshot.Rev) (jo
 		return built, snapshot.State{}, err
 	}
 	branch, err := snapshots.Load(rev.Session)
-	if info, _ := s.Info(in.ctx); !info.Running {
+	if err != nil {
+		return built, snapshot.State{}, err
+	}
+	info, err := s.Info(in.ctx)
+	if !info.Running {
 		branch.State.Turn.Status = info.Status // A turn whose process has died is over too.
 	}
 	return built, branch.State, err

@@ -63,7 +63,7 @@ func disable(in *invocation) error {
 }
 
 func (in *invocation) disableAll(installer install.Installer) ([]install.Hooks, error) {
-	stores := project.Stores()
+	stores, listErr := project.Stores() // The hooks that can be found still go.
 	if named := in.flags.String("store"); named != "" {
 		stores = append(stores, named)
 	}
@@ -72,5 +72,5 @@ func (in *invocation) disableAll(installer install.Installer) ([]install.Hooks, 
 		here, hereErr := installer.Remove(root)
 		done, err = append(done, here...), cmp.Or(err, hereErr)
 	}
-	return done, err
+	return done, cmp.Or(err, listErr)
 }

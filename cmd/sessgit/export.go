@@ -82,7 +82,8 @@ func (in *invocation) printExport(format export.Format, source export.Source, do
 	if !in.json && !in.terminal() {
 		out := bufio.NewWriterSize(in, 64<<10)
 		err := format.Write(in.ctx, out, source)
-		return cmp.Or(err, out.Flush()) // What was written before a failure still goes out.
+		flushErr := out.Flush() // What was written before a failure still goes out.
+		return cmp.Or(err, flushErr)
 	}
 	var text strings.Builder
 	if err := format.Write(in.ctx, &text, source); err != nil {

@@ -138,7 +138,11 @@ func (in *invocation) gcJobs() (jobs []*gcJob, err error) {
 		snapshots, err := store.Snapshots()
 		return []*gcJob{{dir: store.Dir(), path: writepath.Of(store), store: snapshots}}, err
 	}
-	for _, dir := range project.Stores() {
+	dirs, err := project.Stores()
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range dirs {
 		job := &gcJob{dir: dir}
 		var store *session.Store
 		if store, job.err = in.openStore(dir); job.err == nil {

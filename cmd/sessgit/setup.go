@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/experiment"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/session"
@@ -37,8 +38,10 @@ func (in *invocation) setup() (s experiment.Setup, err error) {
 		if first, _, _ := strings.Cut(path, "/"); first == "." || first == ".sessgit" {
 			return s, in.usageError("--copy cannot take %q: name what the snapshot lacks, such as node_modules", typed[i])
 		}
-		if _, err := os.Lstat(filepath.Join(s.From, path)); err != nil {
+		if _, err := os.Lstat(filepath.Join(s.From, path)); disk.IsMissing(err) {
 			return s, problem.New(session.ErrNotFound, "cannot copy %q, which is not in the workspace: check the path after --copy", typed[i])
+		} else if err != nil {
+			return s, err
 		}
 	}
 	return s, nil

@@ -47,12 +47,16 @@ func (in *invocation) takeStoreName() error {
 	if _, err := os.Lstat(name); name == "" || err == nil {
 		return nil
 	}
-	for _, dir := range project.Stores() {
+	if _, err := project.DataDir(); err != nil || filepath.Base(name) != name {
+		return nil // A path needs no data folder.
+	}
+	dirs, err := project.Stores()
+	for _, dir := range dirs {
 		if filepath.Base(dir) == name {
 			return in.flags.Set("store", dir)
 		}
 	}
-	return nil
+	return err
 }
 
 func sizeText(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }

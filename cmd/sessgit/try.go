@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/experiment"
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
@@ -92,7 +93,9 @@ func (in *invocation) trialOptions() (t experiment.Trial, err error) {
 	}
 	if to := in.flags.String("to"); to != "" {
 		t.Dir = project.RealPath(to)
-		if empty, _ := project.IsEmpty(t.Dir); !empty {
+		if empty, err := project.IsEmpty(t.Dir); err != nil && !disk.IsMissing(err) {
+			return t, err
+		} else if !empty {
 			return t, &session.ConflictError{Message: fmt.Sprintf("%s is not an empty folder: name a new or empty one", to)}
 		}
 	}

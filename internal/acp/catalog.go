@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -84,9 +85,9 @@ func (c *catalog) close() (err error) {
 	return err
 }
 
-func (c *catalog) dirs() []string {
+func (c *catalog) dirs() ([]string, error) {
 	if c.only != "" {
-		return []string{c.only}
+		return []string{c.only}, nil
 	}
 	return project.Stores()
 }
@@ -114,9 +115,11 @@ func (c *catalog) find(id string) (stored, error) {
 	if !strings.HasPrefix(id, idPrefix) || len(id) != len(idPrefix)+base64.RawURLEncoding.EncodedLen(idBytes) {
 		return stored{}, unknownSession(id)
 	}
-	for _, dir := range c.dirs() {
-		name, err := os.ReadFile(editorFile(dir, id))
-		if err != nil {
+	dirs, unread := c.dirs()
+	for _, dir := range dirs {
+		name, err := disk.ReadIfExists(editorFile(dir, id))
+		if len(name) == 0 {
+			unread = cmp.Or(unread, err) // One store that cannot be read must not hide the others.
 			continue
 		}
 		store, err := c.open(dir)
@@ -127,9 +130,17 @@ func (c *catalog) find(id string) (stored, error) {
 		if err != nil && !errors.Is(err, session.ErrNotFound) {
 			return stored{}, err
 		}
-		if known, _ := os.ReadFile(editorFile(dir, state.Birth)); string(known) == id && c.owns(state.Principal) {
+		if err != nil || !c.owns(state.Principal) {
+			continue
+		}
+		if known, err := disk.ReadIfExists(editorFile(dir, state.Birth)); err != nil {
+			return stored{}, err
+		} else if string(known) == id {
 			return s, nil
 		}
+	}
+	if unread != nil {
+		return stored{}, unread
 	}
 	return stored{}, unknownSession(id)
 }
@@ -178,8 +189,8 @@ func (s stored) editorID(fresh string) (string, error) {
 		return "", err
 	}
 	defer lock.Release()
-	if known, err := os.ReadFile(editorFile(dir, state.Birth)); err == nil {
-		return string(known), nil
+	if known, err := os.ReadFile(editorFile(dir, state.Birth)); !errors.Is(err, fs.ErrNotExist) {
+		return string(known), err
 	}
 	if err := disk.WriteFile(editorFile(dir, fresh), []byte(s.ID()), 0o600); err != nil {
 		return "", err
@@ -207,5 +218,10 @@ func (s stored) remove(id string) error {
 		return err
 	}
 	own := editorFile(s.store.Dir(), id)
-	return errors.Join(disk.Remove(editorFile(s.store.Dir(), state.Birth)), disk.Remove(own), disk.Remove(own+".lock"))
+	for _, path := range []string{editorFile(s.store.Dir(), state.Birth), own, own + ".lock"} {
+		if err := disk.Remove(path); err != nil {
+			return err
+		}
+	}
+	return nil
 }

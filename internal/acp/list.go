@@ -90,7 +90,10 @@ func (p *proxy) list(params raw) (listResult, error) {
 // candidates returns the principal's sessions in cwd, or in every folder. A store
 // that cannot be read does not fail the list.
 func (p *proxy) candidates(cwd string) (all []candidate) {
-	dirs := p.catalog.dirs()
+	dirs, err := p.catalog.dirs()
+	if err != nil {
+		p.logf("%v", err)
+	}
 	if root, err := project.Root(cwd); cwd != "" && err == nil {
 		if store, err := p.catalog.storeFor(root); err == nil {
 			dirs = []string{store.Dir()}

@@ -41,7 +41,7 @@ func startProcess(h Harness, log io.Writer) (process, error) {
 		err = cmd.Start()
 	}
 	if err != nil {
-		_ = out.Close()
+		_ = out.Close() // Nothing was read from it.
 		return process{}, fmt.Errorf("cannot start the agent %s: %w: check its command, or give its full path", h.label(), err)
 	}
 	exited := make(chan struct{})

@@ -103,7 +103,7 @@ func (p *proxy) readAgent(a *agent) {
 		})
 	}
 	_ = a.process.out.Close()
-	_ = a.process.in.Close()
+	_ = a.process.in.Close() // The agent may have gone.
 	status := a.process.stop()
 	p.locked(func() {
 		ended := fmt.Errorf("the agent %s ended (%s): see its log, then open the session again", a.name, status)
@@ -122,7 +122,7 @@ func (p *proxy) shutDown() {
 	for _, a := range p.agents {
 		stopping.Go(func() {
 			closesWithin(a.out.close(), grace)
-			_ = a.process.in.Close()
+			_ = a.process.in.Close() // The agent may have gone.
 			a.process.stop()
 			<-a.gone
 		})

@@ -217,7 +217,7 @@ func (r *recorder) keepDraft(m journal.Message) {
 			return
 		}
 		if _, err := r.Sidecar(context.Background()); err == nil {
-			_ = disk.WriteCache(r.draftFile(), data)
+			_ = disk.WriteCache(r.draftFile(), data) // A draft only matters after a crash.
 		}
 	})
 }
@@ -232,5 +232,5 @@ func (r *recorder) recoverDraft() {
 	if r.mark(); json.Unmarshal(data, &d) == nil && d.After == r.at && r.failed(r.append(journal.NewMessage(d.Message))) {
 		return
 	}
-	_ = disk.Remove(r.draftFile())
+	_ = disk.Remove(r.draftFile()) // One that stays names a position that has passed.
 }

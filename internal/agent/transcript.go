@@ -156,7 +156,7 @@ func List(dir, pattern string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	var paths []string
 	for _, entry := range entries {
-		if ok, _ := filepath.Match(pattern, entry.Name()); ok {
+		if ok, _ := filepath.Match(pattern, entry.Name()); ok { // The patterns are well formed.
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}

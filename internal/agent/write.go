@@ -99,7 +99,14 @@ func (d *Draft) Save(a Adapter, path string, fill func(), argv ...string) (Writt
 	}
 	d.out = bufio.NewWriterSize(file, 64<<10)
 	fill()
-	if err = errors.Join(d.err, d.out.Flush(), file.Sync(), file.Close()); err == nil {
+	err = d.err
+	if err == nil {
+		err = d.out.Flush()
+	}
+	if err == nil {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
 		w.Cursor, err = endOf(a, file.Name())
 	}
 	if err == nil {

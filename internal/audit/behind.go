@@ -86,7 +86,10 @@ func (a *attribution) index(ctx context.Context, skip Skip) error {
 			seen[snaps[i].Commit] = true
 			err = a.note(snaps[i-1], snaps[i])
 		}
-		if err := cmp.Or(ctx.Err(), skip.session(b.State.ID, err)); err != nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := skip.session(b.State.ID, err); err != nil {
 			return err
 		}
 	}

@@ -83,7 +83,7 @@ func summaryPath(r *repo.Repo, seg segment) string {
 
 // readSummary returns nil unless the file is whole.
 func readSummary(path string) summary {
-	data, _ := os.ReadFile(path)
+	data, _ := os.ReadFile(path) // Without it, the summary is made anew.
 	end := len(data) - crc32.Size
 	if end < minSummarized/summaryRatio || binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
 		return nil

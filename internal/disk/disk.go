@@ -168,7 +168,7 @@ func replace(path string, data []byte, perm fs.FileMode, sync bool) error {
 		err = Rename(f.Name(), path)
 	}
 	if err != nil {
-		_ = Remove(f.Name())
+		_ = Remove(f.Name()) // The first error is the one to report.
 	}
 	return err
 }

@@ -49,7 +49,7 @@ func (f *File) WriteAt(p []byte, off int64) (int, error) {
 }
 
 func (f *File) write(p []byte, store func([]byte) (int, error)) (n int, err error) {
-	half := func() { n, _ = store(p[:len(p)/2]) }
+	half := func() { n, _ = store(p[:len(p)/2]) } // The injected fault is the error.
 	err = do(change{verb: verbWrite, path: f.Name(), file: f, half: half}, func() (err error) {
 		n, err = store(p)
 		return err

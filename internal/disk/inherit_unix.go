@@ -19,11 +19,11 @@ func inheritable(lock *Lock, path string) (share func(*exec.Cmd), release func()
 		return nil, nil, err
 	}
 	if err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
-		_ = f.Close()
+		_ = f.Close() // It was only locked.
 		if errors.Is(err, unix.EWOULDBLOCK) {
 			err = nil
 		}
 		return nil, nil, err
 	}
-	return func(cmd *exec.Cmd) { cmd.ExtraFiles = append(cmd.ExtraFiles, f) }, func() { _ = f.Close() }, nil
+	return func(cmd *exec.Cmd) { cmd.ExtraFiles = append(cmd.ExtraFiles, f) }, func() { _ = f.Close() }, nil // It was only locked.
 }

@@ -71,6 +71,6 @@ func (l *Lock) Release() {
 func Held(path string) bool {
 	file := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	free, err := file.TryRLock()
-	_ = file.Unlock()
+	_ = file.Unlock() // As in Release.
 	return err == nil && !free
 }

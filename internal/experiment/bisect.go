@@ -159,5 +159,5 @@ func removeScratch(dir string) {
 		}
 		return nil
 	})
-	_ = disk.RemoveAll(dir)
+	_ = disk.RemoveAll(dir) // What stays is in the temporary folder.
 }

@@ -52,7 +52,9 @@ func findHoldings(ctx context.Context, store *snapshot.Store, refs []ref, paths 
 	sessions := map[string]bool{}
 	for snap, err := range eachSnapshot(ctx, store, refs) {
 		if err == nil && !snap.Files.IsZero() {
-			err = errors.Join(s.readTree(snap.Files.Tree), s.readManifest(workspace.Files(snap.Files)))
+			if err = s.readTree(snap.Files.Tree); err == nil {
+				err = s.readManifest(workspace.Files(snap.Files))
+			}
 		}
 		if err != nil {
 			return Holdings{}, err

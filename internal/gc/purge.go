@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/rewrite"
 	"github.com/sessgit/sessgit/internal/workspace"
@@ -163,7 +164,8 @@ func (p *Purge) checkGone() error {
 // checkNothingSetAside speaks of the damaged packs that a repair kept, which cannot be searched.
 func (p *Purge) checkNothingSetAside() error {
 	aside := dirOf(p.store).SetAside()
-	if kept, _ := os.ReadDir(aside); len(kept) == 0 || len(p.Known) == 0 {
+	kept, err := os.ReadDir(aside)
+	if len(p.Known) == 0 || disk.IsMissing(err) || err == nil && len(kept) == 0 {
 		return nil
 	}
 	return fmt.Errorf("history no longer holds %s, but the damaged files that a repair set aside may: delete %s", strings.Join(p.Known, ", "), aside)

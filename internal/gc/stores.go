@@ -61,8 +61,14 @@ func storeDirs() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	dirs := project.Stores()
-	entries, _ := os.ReadDir(data)
+	dirs, err := project.Stores()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(data)
+	if err != nil && !disk.IsMissing(err) {
+		return nil, err
+	}
 	for _, e := range entries {
 		if e.IsDir() && strings.HasSuffix(e.Name(), droppedSuffix) {
 			dirs = append(dirs, filepath.Join(data, e.Name()))
@@ -136,7 +142,7 @@ func (s Store) CheckIdle() error {
 		return nil
 	}
 	defer store.Close()
-	ids, _ := store.Sessions()
+	ids, _ := store.Sessions() // A damaged store can be dropped too.
 	for _, id := range ids {
 		if b, err := store.Load(id); err == nil && running(store, b.State) {
 			return problem.New(session.ErrTurnInFlight, "turn %d of session %s is still running in store %s: wait for it, or end it with sessgit stop -s %[2]s",
@@ -169,7 +175,9 @@ func (s Store) Drop(ctx context.Context) error {
 	// The rename makes the store go all at once. A disk may be too full even for that.
 	err = disk.Rename(s.Path, aside)
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		err = errors.Join(disk.RemoveAll(filepath.Join(s.Path, "objects", "pack")), disk.Rename(s.Path, aside))
+		if err = disk.RemoveAll(filepath.Join(s.Path, "objects", "pack")); err == nil {
+			err = disk.Rename(s.Path, aside)
+		}
 	}
 	if err != nil {
 		return err

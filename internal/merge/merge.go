@@ -89,8 +89,10 @@ func (c Change) Into(ctx context.Context, b *repo.Batch, ours workspace.Files) (
 			return Result{}, err
 		}
 	}
-	if err := cmp.Or(m.ours.noteIgnored(m.repo, m.base), m.theirs.noteIgnored(m.repo, m.base)); err != nil {
-		return Result{}, err
+	for _, s := range []*state{&m.ours, &m.theirs} {
+		if err := s.noteIgnored(m.repo, m.base); err != nil {
+			return Result{}, err
+		}
 	}
 	have := m.ours.Clone()
 	m.theirs.assumeUnchanged(m.base)

@@ -78,7 +78,11 @@ func (r *Request) findElsewhere(name string, missing error) (string, error) {
 	}
 	type match struct{ store, id string }
 	var matches []match
-	for _, dir := range project.Stores() {
+	stores, err := project.Stores()
+	if err != nil {
+		return "", err
+	}
+	for _, dir := range stores {
 		for _, id := range sessionsIn(dir) {
 			if id == name || len(name) >= minForeignPrefix && strings.HasPrefix(id, name) {
 				matches = append(matches, match{dir, id})

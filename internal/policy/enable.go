@@ -73,7 +73,11 @@ func (r *Request) firstCapture() (snapshot.Snapshot, error) {
 	if err != nil {
 		return tip, err
 	}
-	onlyPulled := awaited && len(place.CapturesSince(time.Now())) == 0
+	log, err := place.ReadLog(time.Now())
+	if err != nil {
+		return tip, err
+	}
+	onlyPulled := awaited && len(log) == 0
 	if !tip.Files.IsZero() && !onlyPulled {
 		return tip, nil
 	}

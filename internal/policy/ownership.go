@@ -88,8 +88,12 @@ func (r *Request) OthersActive(current string, since time.Time) ([]session.Info,
 	if err != nil {
 		return nil, err
 	}
+	log, err := place.ReadLog(since)
+	if err != nil {
+		return nil, err
+	}
 	var recent []string
-	for _, c := range place.CapturesSince(since) {
+	for _, c := range log {
 		switch {
 		case c.Session == current && (c.Kind == snapshot.Start || c.Kind == snapshot.Restore):
 			recent = nil

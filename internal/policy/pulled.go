@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +21,9 @@ func (r *Request) cameFromElsewhere(snapshots *snapshot.Store, id string) bool {
 			return true
 		}
 		seen[id] = true
-		if tip, err := snapshots.Tip(id); err == nil && tip.Session.Lineage != nil {
+		if tip, err := snapshots.Tip(id); err != nil {
+			return !errors.Is(err, snapshot.ErrNotFound)
+		} else if tip.Session.Lineage != nil {
 			id = tip.Session.Lineage.Session
 		}
 	}

@@ -163,8 +163,10 @@ func (r *Request) Place() (project.Workspace, error) {
 		return project.Workspace{}, err
 	}
 	root, err := r.Root()
-	if err != nil {
+	if errors.Is(err, session.ErrNotFound) {
 		return project.Workspace{}, nil
+	} else if err != nil {
+		return project.Workspace{}, err
 	}
 	return project.Lookup(r.dir(), root)
 }

@@ -107,7 +107,10 @@ func (r *Request) chooseToResume(snapshots *snapshot.Store, outcomes []remote.Ou
 
 // isVacant reports whether a folder's current session has no work of this folder's in it.
 func (r *Request) isVacant(snapshots *snapshot.Store, current string) (bool, error) {
-	own, _ := snapshots.Load(current) // With none, it is as empty as the session that enable starts.
+	own, err := snapshots.Load(current)
+	if err != nil { // A damaged one may hold work, and must not stop the pull.
+		return errors.Is(err, snapshot.ErrNotFound), nil
+	}
 	if own.State.Turn.Number == 0 && own.Tip.Number == 0 {
 		return true, nil
 	}
@@ -169,8 +172,8 @@ func (r *Request) saveBeforePush(snapshots *snapshot.Store, id string) error {
 	if r.options.DryRun || !place.Exists() {
 		return err
 	}
-	if _, err := project.Folder(place.Root); err != nil {
-		return nil // A folder that is gone has nothing to save.
+	if gone, err := project.Gone(place.Root); gone || err != nil {
+		return err // A folder that is gone has nothing to save.
 	}
 	if current, err := place.Current(); current != id {
 		return err

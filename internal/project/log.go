@@ -38,24 +38,34 @@ func (w Workspace) Note(snap snapshot.Snapshot) error {
 	return err
 }
 
-// CapturesSince returns the log from the last capture before a time on, oldest
-// first. It reads only that much of it.
+// CapturesSince is [Workspace.ReadLog] for a caller to whom the log is only a hint.
 func (w Workspace) CapturesSince(since time.Time) []Capture {
+	log, _ := w.ReadLog(since) // The next snapshot warns of a log that cannot be opened.
+	return log
+}
+
+// ReadLog returns the log from the last capture before a time on, oldest first. It
+// reads only that much of it.
+func (w Workspace) ReadLog(since time.Time) ([]Capture, error) {
 	f, err := os.Open(w.path("log"))
-	if err != nil {
-		return nil
+	if disk.IsMissing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	for window := int64(1 << 10); ; window *= 8 {
 		tail := make([]byte, min(window, info.Size()))
-		n, _ := f.ReadAt(tail, info.Size()-int64(len(tail)))
-		if found, whole := parseBackTo(tail[:n], since); whole || window >= info.Size() {
+		if _, err := f.ReadAt(tail, info.Size()-int64(len(tail))); err != nil {
+			return nil, err
+		}
+		if found, whole := parseBackTo(tail, since); whole || window >= info.Size() {
 			slices.Reverse(found)
-			return found
+			return found, nil
 		}
 	}
 }

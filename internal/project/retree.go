@@ -11,8 +11,12 @@ import (
 // Retree points the log at the trees that snapshots have after a rewrite, given by
 // snapshot id. The caller holds the store lock alone.
 func (w Workspace) Retree(trees map[string]repo.ID) error {
+	captures, err := w.ReadLog(time.Time{})
+	if err != nil {
+		return err
+	}
 	var log []byte
-	for _, c := range w.CapturesSince(time.Time{}) {
+	for _, c := range captures {
 		if tree, ok := trees[c.Snapshot]; ok {
 			c.Tree = tree
 		}

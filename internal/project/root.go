@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/usergit"
 	"github.com/sessgit/sessgit/journal"
@@ -56,6 +57,15 @@ func Folder(dir string) (string, error) {
 		return "", problem.New(journal.ErrInvalid, "%s is not a folder: name a folder", dir)
 	}
 	return RealPath(dir), nil
+}
+
+// Gone reports whether no folder is at dir any more. One that only cannot be reached is an error.
+func Gone(dir string) (bool, error) {
+	info, err := os.Stat(dir)
+	if disk.IsMissing(err) {
+		return true, nil
+	}
+	return err == nil && !info.IsDir(), err
 }
 
 // IsEmpty reports whether a folder is missing, or holds nothing but sessgit's marker.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/layout"
 )
 
@@ -23,21 +24,25 @@ func DataDir() (string, error) {
 	return RealPath(filepath.Join(base, "sessgit")), nil
 }
 
-// Stores lists the stores in the data folder.
-func Stores() []string {
+// Stores lists the stores in the data folder, and the folders there that may be
+// one but cannot be read.
+func Stores() ([]string, error) {
 	data, err := DataDir()
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	entries, _ := os.ReadDir(data)
+	entries, err := os.ReadDir(data)
+	if err != nil && !disk.IsMissing(err) {
+		return nil, fmt.Errorf("cannot list the stores: %w", err)
+	}
 	var stores []string
 	for _, e := range entries {
 		dir := filepath.Join(data, e.Name())
-		if _, err := os.Stat(filepath.Join(dir, "objects")); err == nil && isPlainName(e.Name()) {
+		if _, err := os.Stat(filepath.Join(dir, "objects")); !disk.IsMissing(err) && isPlainName(e.Name()) {
 			stores = append(stores, dir)
 		}
 	}
-	return stores
+	return stores, nil
 }
 
 // StoreFor returns the folder of the store that the workspace at root records in,
@@ -50,16 +55,20 @@ func StoreFor(root string) (string, error) {
 	if name := readMarker(root).store; name != "" {
 		return filepath.Join(data, name), nil
 	}
+	stores, err := Stores()
+	if err != nil {
+		return "", err
+	}
 	main := mainCheckout(root)
 	here := func(w Workspace) (bool, error) { return w.Root == root, nil }
 	related := func(w Workspace) (bool, error) { return w.belongsTo(main) }
-	if store, ok := storeWith(here); ok {
+	if store, ok := storeWith(stores, here); ok {
 		return store, nil
 	}
 	if name := readMarker(main).store; name != "" {
 		return filepath.Join(data, name), nil
 	}
-	if store, ok := storeWith(related); ok {
+	if store, ok := storeWith(stores, related); ok {
 		return store, nil
 	}
 	// The name follows from the path, so processes that race to create a store agree
@@ -81,8 +90,8 @@ func StoreFor(root string) (string, error) {
 
 // storeWith passes over a store that cannot be read, which must not stop every other
 // project. If it has this folder's name, StoreFor comes to it again.
-func storeWith(match func(Workspace) (bool, error)) (string, bool) {
-	for _, store := range Stores() {
+func storeWith(stores []string, match func(Workspace) (bool, error)) (string, bool) {
+	for _, store := range stores {
 		if found, err := hasWorkspace(store, match); found && err == nil {
 			return store, true
 		}

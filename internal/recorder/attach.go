@@ -28,7 +28,9 @@ func (r *Recorder) sessionFor(ctx context.Context, j job) (*session.Session, err
 		return nil, err
 	}
 	if s != nil && s.Workspace() != "" {
-		if _, err := project.Folder(s.Workspace()); err == nil {
+		if gone, err := project.Gone(s.Workspace()); err != nil {
+			return nil, err
+		} else if !gone {
 			return s, nil
 		}
 	}

@@ -55,7 +55,9 @@ func (r *Recorder) CatchUp(ctx context.Context, s *session.Session, purpose Purp
 		defer v.close()
 		return v.catchUp(purpose)
 	}
-	if _, err := project.Folder(s.Workspace()); s.Workspace() == "" || err != nil {
+	if gone, err := project.Gone(s.Workspace()); err != nil {
+		return err
+	} else if gone {
 		return r.path().Change(ctx, s.ID(), func(w *snapshot.Writer) error { return catchUp(w, nil) })
 	}
 	return s.Record(ctx, func(tx *session.Tx) error { return catchUp(tx.Writer(), tx) })

@@ -95,3 +95,26 @@ func TestADamagedEventInTheQueueIsNamed(t *testing.T) {
 		t.Errorf("problems %v, still queued: %t", c.problems, exists(path))
 	}
 }
+
+func TestAnEventDoesNotPassAQueueThatCannotBeRead(t *testing.T) {
+	c := newWorld(t).claude()
+	c.turn(1)
+	queue := queueDir(c.Recorder.dir(), native{"claude-code", c.id}.key())
+	ok(t, os.MkdirAll(filepath.Dir(queue), 0o700))
+	ok(t, os.Symlink(filepath.Base(queue), queue)) // A loop fails even for root.
+	fails(t, "the hook", c.try("Stop"))
+	fails(t, "FinishLate", c.FinishLate(c.ctx, claudecode.Adapter{}, filepath.Base(queue)))
+}
+
+func TestASessionIsSearchedAgainIfItsBindingCouldNotBeRead(t *testing.T) {
+	c := newWorld(t).claude()
+	c.turn(1)
+	id, n := c.session().ID(), native{"claude-code", c.id}
+	ok(t, disk.RemoveAll(c.Recorder.dir().Path(nativesDir)))
+	binding := c.Recorder.dir().Path(nativesDir, n.key())
+	ok(t, os.MkdirAll(binding, 0o700))
+	ok(t, c.reindex())
+	ok(t, os.Remove(binding))
+	ok(t, c.reindex())
+	equal(t, "binding", must(n.binding(c.Recorder.dir())), id)
+}

@@ -100,11 +100,18 @@ func (h Hook) locate(j *job) (layout.Store, error) {
 	}
 	stores := []string{dir}
 	if h.StoreDir == "" && j.native().boundIn(layout.Store(dir)) == "" {
-		stores = project.Stores()
+		var err error
+		if stores, err = project.Stores(); err != nil {
+			return "", err
+		}
 	}
 	for _, dir := range stores {
 		store := layout.Store(dir)
-		place, err := project.Of(store, j.native().boundIn(store))
+		id := j.native().boundIn(store)
+		if id == "" {
+			continue
+		}
+		place, err := project.Of(store, id)
 		if err != nil {
 			return "", err
 		}
@@ -168,7 +175,11 @@ func (h Hook) record(ctx context.Context, dir layout.Store, j job) (bool, error)
 	if isStep && (!steps || HealthOf(h.Env, j.Root).StepsOff) {
 		return false, nil
 	}
-	if len(queued(dir, j.native().key())) > 0 {
+	waiting, err := queued(dir, j.native().key())
+	if err != nil {
+		return false, err
+	}
+	if len(waiting) > 0 {
 		if isStep {
 			return false, h.Detach(string(dir), j.native().key())
 		}

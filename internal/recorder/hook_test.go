@@ -255,7 +255,7 @@ func TestAHookKeepsToTheFolderWhereItsSessionBegan(t *testing.T) {
 	c.dir = c.home.Mkdir("elsewhere")
 	c.stop("a1")
 	equal(t, "history", c.history(c.session()), []string{"start", "delta 1 completed q1>a1 +a"})
-	equal(t, "stores", len(project.Stores()), 1)
+	equal(t, "stores", len(must(project.Stores())), 1)
 }
 
 func TestAnAgentWithoutATranscriptKeepsPromptAndReply(t *testing.T) {
@@ -379,7 +379,7 @@ func TestHooksThatATurnDeletesComeBack(t *testing.T) {
 	ok(t, os.RemoveAll(filepath.Join(c.root, ".claude")))
 	c.tool("")
 	equal(t, "hooks after a clean", len(installer.Present(c.root)), 1)
-	must(installer.RemoveAll(project.Stores()))
+	must(installer.RemoveAll(must(project.Stores())))
 	c.tool("")
 	equal(t, "hooks after the user removed them", len(installer.Present(c.root)), 0)
 }

@@ -113,17 +113,22 @@ func (r *Recorder) reindex() error {
 		if err != nil {
 			continue // one damaged session must not stop the recording of others
 		}
-		after[id] = tip
 		if tip == before[id] {
+			after[id] = tip
 			continue
 		}
-		for _, n := range nativesOf(snapshots, id, before[id]) {
-			if _, err := snapshots.Tip(n.boundIn(r.dir())); !errors.Is(err, snapshot.ErrNotFound) {
-				continue
+		natives, readErr := nativesOf(snapshots, id, before[id])
+		for _, n := range natives {
+			if bound, err := n.binding(r.dir()); err != nil {
+				readErr = err
+			} else if _, err := snapshots.Tip(bound); errors.Is(err, snapshot.ErrNotFound) {
+				if err := n.bind(r.dir(), id); err != nil {
+					return err
+				}
 			}
-			if err := n.bind(r.dir(), id); err != nil {
-				return err
-			}
+		}
+		if readErr == nil { // Otherwise it is searched again, as it may be mended by then.
+			after[id] = tip
 		}
 	}
 	if maps.Equal(before, after) {
@@ -136,16 +141,17 @@ func (r *Recorder) reindex() error {
 	return disk.WriteIfChanged(path, data)
 }
 
-// nativesOf lists the transcripts that a session has followed after the commit since.
-func nativesOf(snapshots *snapshot.Store, id string, since repo.ID) []native {
+// nativesOf lists the transcripts that a session has followed after the commit since,
+// as far back as it can be read.
+func nativesOf(snapshots *snapshot.Store, id string, since repo.ID) ([]native, error) {
 	tip, err := snapshots.Tip(id)
 	if err != nil || tip.Session.Native.Agent == "" && tip.Session.Jumps == 0 {
-		return nil
+		return nil, err
 	}
 	var found []native
 	for snap, err := range snapshots.History(tip) {
 		if err != nil || snap.Commit == since || snap.Session.Birth != tip.Session.Birth {
-			break
+			return found, err
 		}
 		stored := snap.Session.Native
 		n := native{stored.Agent, stored.ID}
@@ -157,7 +163,7 @@ func nativesOf(snapshots *snapshot.Store, id string, since repo.ID) []native {
 			break
 		}
 	}
-	return found
+	return found, nil
 }
 
 // streams counts the transcripts in a snapshot.

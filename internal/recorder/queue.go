@@ -22,15 +22,18 @@ import (
 func queueDir(store layout.Store, key string) string { return store.Path("late", key) }
 
 // queued lists the waiting events' files, oldest first.
-func queued(store layout.Store, key string) []string {
-	entries, _ := os.ReadDir(queueDir(store, key)) // mostly there is no such folder
+func queued(store layout.Store, key string) ([]string, error) {
+	entries, err := os.ReadDir(queueDir(store, key))
+	if err != nil && !disk.IsMissing(err) {
+		return nil, err
+	}
 	var paths []string
 	for _, e := range entries {
 		if strings.HasSuffix(e.Name(), ".json") {
 			paths = append(paths, filepath.Join(queueDir(store, key), e.Name()))
 		}
 	}
-	return paths
+	return paths, nil
 }
 
 func enqueue(store layout.Store, j job) error {
@@ -64,7 +67,11 @@ func readJob(path string, a agent.Adapter) (job, error) {
 // recordQueued records the waiting events. The caller holds the transcript's lock. An
 // event that fails is dropped, as the next one reads what it missed.
 func (r *Recorder) recordQueued(ctx context.Context, a agent.Adapter, key string) error {
-	for paths := queued(r.dir(), key); len(paths) > 0; paths = queued(r.dir(), key) {
+	for {
+		paths, err := queued(r.dir(), key)
+		if len(paths) == 0 {
+			return err
+		}
 		if j, err := readJob(paths[0], a); err != nil {
 			r.report(Problem{paths[0], 1, fmt.Sprintf("%v: the hook's event is left out", err)})
 		} else {
@@ -78,13 +85,15 @@ func (r *Recorder) recordQueued(ctx context.Context, a agent.Adapter, key string
 			return err
 		}
 	}
-	return nil
 }
 
 // FinishLate records the events that hooks left in a queue.
 func (r *Recorder) FinishLate(ctx context.Context, a agent.Adapter, queue string) error {
-	if filepath.Base(queue) != queue || len(queued(r.dir(), queue)) == 0 {
+	if filepath.Base(queue) != queue {
 		return nil
+	}
+	if paths, err := queued(r.dir(), queue); len(paths) == 0 {
+		return err
 	}
 	lock, err := lockKey(ctx, r.dir(), queue)
 	if errors.Is(err, disk.ErrBusy) {

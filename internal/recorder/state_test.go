@@ -111,5 +111,5 @@ func TestAQueuedJobKeepsItsReleasedForm(t *testing.T) {
 		Late  bool        `json:"late"`
 		Size  int         `json:"size"`
 	}{j.Event, "root", true, len(c.text())}
-	equal(t, "file", string(must(os.ReadFile(queued(c.Recorder.dir(), j.native().key())[0]))), string(must(json.Marshal(released))))
+	equal(t, "file", string(must(os.ReadFile(must(queued(c.Recorder.dir(), j.native().key()))[0]))), string(must(json.Marshal(released))))
 }

@@ -38,7 +38,7 @@ func (t *transfer) joinSources(ctx context.Context, theirs snapshot.Snapshot) (t
 	}
 	var tips []snapshot.Snapshot
 	for _, source := range sources {
-		if tip, err := t.store.Tip(source); err == nil {
+		if tip, err := t.store.Tip(source); err == nil { // Without its source, a session arrives whole.
 			tips = append(tips, tip)
 		}
 	}

@@ -35,7 +35,7 @@ func (t *transfer) findBase(source, target snapshot.Snapshot) (commonBase, error
 	return commonBase{source, target}, nil
 }
 
-// findBaseAmong is the newest commonBase of source with any of the tips, short of source itself.
+// findBaseAmong returns the newest base that source shares with any of the tips, short of source itself.
 func (t *transfer) findBaseAmong(source snapshot.Snapshot, tips []snapshot.Snapshot) (best commonBase, err error) {
 	for _, tip := range tips {
 		m, err := t.findBase(source, tip)

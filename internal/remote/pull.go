@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -42,7 +41,10 @@ func Pull(ctx context.Context, local Local, from Remote, o PullOptions) (result 
 			result.Sessions = append(result.Sessions, outcome)
 		}
 	}
-	return result, cmp.Or(ctx.Err(), result.firstFailure())
+	if err := ctx.Err(); err != nil {
+		return result, err
+	}
+	return result, result.firstFailure()
 }
 
 // fetchSound returns the remote's tips that bring something new and pass every check,

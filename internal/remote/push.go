@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +44,10 @@ func Push(ctx context.Context, local Local, to Remote, o PushOptions) (Result, e
 	for attempt := 1; err == nil && len(pending) > 0; attempt++ {
 		pending, err = p.attempt(ctx, pending, attempt == pushAttempts)
 	}
-	return p.result, cmp.Or(err, p.result.firstFailure())
+	if err != nil {
+		return p.result, err
+	}
+	return p.result, p.result.firstFailure()
 }
 
 type push struct {
@@ -73,7 +75,7 @@ func (p *push) withLocalChildren(ids []string) ([]string, error) {
 	all, err := p.store.Sessions()
 	children := map[string][]string{}
 	for _, id := range all {
-		if tip, err := p.store.Tip(id); err == nil && tip.Session.ParentID != "" {
+		if tip, err := p.store.Tip(id); err == nil && tip.Session.ParentID != "" { // A damaged session must not stop another's push.
 			children[tip.Session.ParentID] = append(children[tip.Session.ParentID], id)
 		}
 	}
@@ -135,8 +137,11 @@ func (p *push) pack(ctx context.Context, id string, theirs map[string]repo.ID) (
 		return nil, err
 	}
 	base, err := p.findBase(tip, remoteTip)
-	if err != nil || !base.found() {
-		return nil, cmp.Or(p.unusable(id, err), p.unrelated(id))
+	if err != nil {
+		return nil, p.unusable(id, err)
+	}
+	if !base.found() {
+		return nil, p.unrelated(id)
 	}
 	snaps, err := p.since(base.source, tip)
 	ahead := base.target.Commit != remoteTip.Commit
@@ -177,7 +182,7 @@ func (p *push) packNew(tip snapshot.Snapshot, theirs map[string]repo.ID) (*outgo
 	}
 	var tips []snapshot.Snapshot
 	for _, id := range sources {
-		if source, err := p.readFetched(id, theirs[id]); err == nil {
+		if source, err := p.readFetched(id, theirs[id]); err == nil { // Without its source, a session goes whole.
 			tips = append(tips, source)
 		}
 	}

@@ -89,7 +89,10 @@ func (s *scan) add(session string, base commonBase, snaps []snapshot.Snapshot) e
 			parent = snaps[i-1]
 		}
 		commit, err := s.repo.Commit(snap.Commit)
-		if err = cmp.Or(err, s.addChanges(parent, snap, scanItem{where: where})); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := s.addChanges(parent, snap, scanItem{where: where}); err != nil {
 			return err
 		}
 		where.Place = placeMessage

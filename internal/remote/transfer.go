@@ -186,7 +186,7 @@ func (t *transfer) fetch(ctx context.Context, l listing, sessions []string) (map
 	var refspecs strings.Builder
 	for _, id := range sessions {
 		tip, there := l.tips[id]
-		if local, _ := t.repo.Ref(layout.Ref(id)); there && local == tip {
+		if local, _ := t.repo.Ref(layout.Ref(id)); there && local == tip { // One that cannot be read is fetched.
 			tips[id] = tip
 		} else if there && fetched[id] == "" {
 			fetched[id] = scratchPrefix + "fetched/" + layout.Encode(id)
@@ -212,7 +212,7 @@ func (t *transfer) fetch(ctx context.Context, l listing, sessions []string) (map
 // keep stores a batch under a scratch ref to the commit tip.
 func (t *transfer) keep(ctx context.Context, b *repo.Batch, tip repo.ID) error {
 	name := scratchPrefix + "made/" + tip.String()
-	old, _ := t.repo.Ref(name)
+	old, _ := t.repo.Ref(name)                                                                // Mostly there is none, and Publish checks it again.
 	return b.Publish(ctx, repo.RefUpdate{Name: name, Old: old, New: tip, Reason: "transfer"}) //nolint:forbidigo // A scratch ref is no session's.
 }
 

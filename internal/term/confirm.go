@@ -26,7 +26,7 @@ func Confirm(ctx context.Context, in io.Reader, out io.Writer, question string) 
 			return false, err
 		}
 		if answered, err := scan(ctx, lines); !answered {
-			_, _ = fmt.Fprintln(out)
+			_, _ = fmt.Fprintln(out) // It only ends the line.
 			return false, err
 		}
 		switch strings.ToLower(strings.TrimSpace(lines.Text())) {

@@ -98,7 +98,7 @@ func (p *Pager) Close() error {
 	defer signal.Stop(p.interrupts)
 	_ = p.input.Close() // all that matters is in the pager's exit status
 	const cannotRun, notFound = 126, 127
-	_ = process.Wait()
+	_ = process.Wait() // The user may quit it in any way.
 	if code := process.ProcessState.ExitCode(); code == cannotRun || code == notFound {
 		return fmt.Errorf("the pager %q could not be run: set SESSGIT_PAGER to another, or to nothing", process.Args[2])
 	}

@@ -55,7 +55,7 @@ func (p *Progress) Update(stage string, done, total int64) {
 	p.next, p.visible = now.Add(progressInterval), true
 	// A line that wrapped could not be erased, so the last column stays free.
 	width := max(cmp.Or(Columns(p.out), 80)-1, 1)
-	_, _ = io.WriteString(p.out, eraseLine+Line(progressLine(stage, done, total), width))
+	_, _ = io.WriteString(p.out, eraseLine+Line(progressLine(stage, done, total), width)) // The work goes on without a bar.
 }
 
 func progressLine(stage string, done, total int64) string {
@@ -73,7 +73,7 @@ func (p *Progress) Clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.visible {
-		_, _ = io.WriteString(p.out, eraseLine)
+		_, _ = io.WriteString(p.out, eraseLine) // The work goes on without a bar.
 		p.visible = false
 	}
 }

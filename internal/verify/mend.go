@@ -2,7 +2,6 @@ package verify
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,7 +55,11 @@ func move(from, to string) error {
 	if err := disk.Rename(from, to); err != nil {
 		return err
 	}
-	return cmp.Or(disk.SyncDir(filepath.Dir(to)), disk.SyncDir(filepath.Dir(from)))
+	// The new name must last before the loss of the old one does.
+	if err := disk.SyncDir(filepath.Dir(to)); err != nil {
+		return err
+	}
+	return disk.SyncDir(filepath.Dir(from))
 }
 
 // rescueLive appends what can be read of a damaged live journal, then sets it aside.

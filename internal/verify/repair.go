@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,7 +85,10 @@ func (r *repair) alone(ctx context.Context, work func() error) error {
 		return err
 	}
 	defer lock.Release()
-	if err := cmp.Or(disk.RemoveAll(r.dir.Cache()), disk.SyncDir(string(r.dir))); err != nil {
+	if err := disk.RemoveAll(r.dir.Cache()); err != nil {
+		return err
+	}
+	if err := disk.SyncDir(string(r.dir)); err != nil {
 		return err
 	}
 	return work()
@@ -194,7 +196,7 @@ func (r *repair) lastGoodValue(p Problem) (id repo.ID, place string) {
 		good, _ := r.lastGood(session)
 		return good.Commit, fmt.Sprintf("its last good snapshot, %s, at turn %d", good.Commit.Short(), good.Turn())
 	}
-	values, _ := r.repo.RefLog(p.Path)
+	values, _ := r.repo.RefLog(p.Path) // Without a log, the ref stays a reported problem.
 	if i := slices.IndexFunc(values, func(id repo.ID) bool { return r.repo.Check(id) == nil }); i >= 0 {
 		id = values[i]
 	}

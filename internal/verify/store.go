@@ -86,11 +86,14 @@ func (s *survey) refs() ([]string, error) {
 	if err != nil && !errors.Is(err, repo.ErrDamaged) { // Then packed-refs is reported.
 		return nil, err
 	}
-	folders, _ := os.ReadDir(s.dir.Path("live"))
+	folders, err := os.ReadDir(s.dir.Path("live"))
+	if err != nil && !disk.IsMissing(err) {
+		return nil, err
+	}
 	for _, folder := range folders {
 		// Deleting a session removes its log first, and a creation that was cut off logs one value.
 		if id, ok := layout.Decode(folder.Name()); ok {
-			if values, _ := s.repo.RefLog(layout.Ref(id)); len(values) > 1 {
+			if values, _ := s.repo.RefLog(layout.Ref(id)); len(values) > 1 { // A damaged log is reported as a file.
 				refs = append(refs, layout.Ref(id))
 			}
 		}
@@ -117,7 +120,7 @@ func (s *survey) checkSession(ctx context.Context, id string) Affected {
 	tip, tipErr := s.store.Tip(id)
 	commit := tip.Commit
 	if tipErr != nil {
-		commit, _ = s.repo.Ref(layout.Ref(id))
+		commit, _ = s.repo.Ref(layout.Ref(id)) // tipErr is reported below.
 	}
 	a, _ := s.History(ctx, id, commit) // The checker keeps its failure.
 	if tipErr == nil {
@@ -149,7 +152,7 @@ func (s *survey) readLive(tip snapshot.Snapshot) error {
 // lastGood finds the newest snapshot of a session that can be read: among the
 // ancestors of its ref, in the ref's log, or else anywhere in the store.
 func (s *survey) lastGood(id string) (best snapshot.Snapshot, found bool) {
-	starts, _ := s.repo.RefLog(layout.Ref(id))
+	starts, _ := s.repo.RefLog(layout.Ref(id)) // Each place that is damaged is passed over.
 	if commit, err := s.repo.Ref(layout.Ref(id)); err == nil {
 		starts = slices.Insert(starts, 0, commit)
 	}
@@ -173,7 +176,7 @@ func (s *survey) lastGood(id string) (best snapshot.Snapshot, found bool) {
 func (s *survey) newestSnapshots() map[string]snapshot.Snapshot {
 	newest := map[string]snapshot.Snapshot{}
 	for _, digit := range "0123456789abcdef" {
-		commits, _ := s.repo.Expand(string(digit))
+		commits, _ := s.repo.Expand(string(digit)) // It fails if no commit begins so.
 		for _, commit := range commits {
 			snap, err := s.store.Read(commit)
 			known, ok := newest[snap.Session.ID]

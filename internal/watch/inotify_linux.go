@@ -52,7 +52,7 @@ func newInotify() (*inotify, error) {
 }
 
 func (n *inotify) close() {
-	_ = n.file.Close()
+	_ = n.file.Close() // Both were only read.
 	_ = unix.Close(n.mounts)
 }
 

@@ -115,7 +115,7 @@ func (s *server) work(ctx context.Context, listener *net.UnixListener) error {
 	var reader sync.WaitGroup
 	reader.Go(s.readEvents)
 	group, ctx := errgroup.WithContext(ctx)
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	context.AfterFunc(ctx, func() { _ = listener.Close() }) // It only ends Accept.
 	group.Go(func() error { return s.serve(listener) })
 	group.Go(func() error { return s.keepSurveying(ctx) })
 	group.Go(func() error { return s.stayWhileWanted(ctx) })
@@ -159,7 +159,7 @@ func (s *server) serve(listener *net.UnixListener) error {
 		if err != nil {
 			return err
 		}
-		_ = conn.SetDeadline(time.Now().Add(statusWait))
+		_ = conn.SetDeadline(time.Now().Add(statusWait)) // A closed connection fails the read too.
 		reply, err := s.answer(receive(conn))
 		if reply != nil {
 			_ = reply.send(conn) // The caller does without.

@@ -13,7 +13,6 @@ package zmqpub
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -42,8 +41,12 @@ type Publisher struct {
 func Listen(endpoint string) (*Publisher, error) {
 	logger := slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
 	socket := zmq4.NewPub(context.Background(), zmq4.WithLogger(logger))
-	if err := errors.Join(socket.SetOption(zmq4.OptionHWM, backlog), socket.Listen(endpoint)); err != nil {
-		_ = socket.Close()
+	err := socket.SetOption(zmq4.OptionHWM, backlog)
+	if err == nil {
+		err = socket.Listen(endpoint)
+	}
+	if err != nil {
+		_ = socket.Close() // The first error is the one to report.
 		return nil, fmt.Errorf("cannot publish on %q: %w: give a free endpoint, such as tcp://127.0.0.1:5556", endpoint, err)
 	}
 	return &Publisher{socket: socket}, nil

@@ -105,7 +105,10 @@ func prependHistory(t *agent.Transcript, base gjson.Result) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(older.Close(), t.Prepend(path, base.Get("end_byte_offset").Int())); err != nil {
+		if err := older.Close(); err != nil {
+			return err
+		}
+		if err := t.Prepend(path, base.Get("end_byte_offset").Int()); err != nil {
 			return err
 		}
 		base, seen = meta.Get("history_base"), append(seen, path)

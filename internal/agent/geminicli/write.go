@@ -51,12 +51,15 @@ func projectFolder(env agent.Env, dir string) (string, error) {
 		}
 	}
 	folders, err := agent.List(tmp, "*")
+	if err != nil {
+		return "", err
+	}
 	for _, folder := range folders {
 		if ownerOf(folder) == dir {
 			return folder, nil
 		}
 	}
-	if err = cmp.Or(err, disk.EnsureDir(tmp)); err != nil {
+	if err := disk.EnsureDir(tmp); err != nil {
 		return "", err
 	}
 	words := strings.FieldsFunc(strings.ToLower(filepath.Base(dir)), func(r rune) bool { return !agent.IsAlphanumeric(r) })
