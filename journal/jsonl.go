@@ -143,7 +143,8 @@ func (r *lineReader) longLine(first []byte) ([]byte, error) {
 			// Doubling copies less than append, which grows large slices by a quarter.
 			r.long = append(make([]byte, 0, min(2*len(r.long), MaxLine)+readBuffer), r.long...)
 		}
-		if r.long = append(r.long, more...); !errors.Is(err, bufio.ErrBufferFull) {
+		r.long = append(r.long, more...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return r.long, err
 		}
 	}

@@ -34,7 +34,8 @@ func (e Entry) MarshalJSON() ([]byte, error) {
 // MarshalJSON returns m as it is written inside an entry.
 func (m Message) MarshalJSON() ([]byte, error) {
 	var w encoder
-	if w.message(&m); w.err != nil {
+	w.message(&m)
+	if w.err != nil {
 		return nil, w.err
 	}
 	return w.buf, nil

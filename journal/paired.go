@@ -58,7 +58,8 @@ func appendResults(messages []Message, calls []ToolCall, results []*Message) []M
 		answered[result.ToolCallID]++
 	}
 	for _, call := range calls {
-		if answered[call.ID]--; answered[call.ID] < 0 {
+		answered[call.ID]--
+		if answered[call.ID] < 0 {
 			messages = append(messages, Message{
 				Role: ToolResult, ToolCallID: call.ID, Name: call.Name, IsError: true,
 				Text: "interrupted: no result was recorded, so this call may or may not have taken effect",

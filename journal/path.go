@@ -60,7 +60,8 @@ func readTree(entries []Entry) *tree {
 			}
 			t.leaf, t.lostLeaf = i, ""
 		case e.Type == TypeLeaf:
-			if t.leaf, t.lostLeaf = t.position(e.LeafID), ""; t.leaf == none {
+			t.leaf, t.lostLeaf = t.position(e.LeafID), ""
+			if t.leaf == none {
 				t.lostLeaf = e.LeafID
 			}
 		}

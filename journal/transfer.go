@@ -80,7 +80,8 @@ func (in *importer) read(ctx context.Context, r io.Reader) error {
 }
 
 func (in *importer) add(e Entry) {
-	if e.Sequence = 0; e.ID == "" {
+	e.Sequence = 0
+	if e.ID == "" {
 		e.ID = NewID()
 	}
 	if e.inTree() {

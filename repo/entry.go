@@ -69,7 +69,8 @@ func readDistance(r io.ByteReader) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		if distance = (distance+1)<<7 | int64(c&0x7f); c&0x80 == 0 {
+		distance = (distance+1)<<7 | int64(c&0x7f)
+		if c&0x80 == 0 {
 			return distance, nil
 		}
 	}

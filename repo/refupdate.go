@@ -173,7 +173,8 @@ func (l *lockedRefs) commit() error {
 		}
 		// A new ref's folders may be ones that another writer made and never synced.
 		for folder := path.Dir(u.Name); folder != "."; folder = path.Dir(folder) {
-			if folders = append(folders, folder); !u.Old.IsZero() {
+			folders = append(folders, folder)
+			if !u.Old.IsZero() {
 				break
 			}
 		}

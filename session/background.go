@@ -35,7 +35,8 @@ func (s *Store) inBackground(root, what string, record func() error) {
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if delete(r.pending, done); err != nil && len(r.failures) < maxFailures {
+		delete(r.pending, done)
+		if err != nil && len(r.failures) < maxFailures {
 			r.failures = append(r.failures, err)
 		}
 	}()

@@ -99,7 +99,8 @@ func (s *Store) announce(kind EventType, state snapshot.State) {
 	if s.publisher == nil || inProcessOnly || len(b.backlog) >= publisherBacklog {
 		return
 	}
-	if b.backlog = append(b.backlog, event); b.drained == nil {
+	b.backlog = append(b.backlog, event)
+	if b.drained == nil {
 		b.drained = make(chan struct{})
 		go s.drainBacklog()
 	}

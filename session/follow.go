@@ -110,7 +110,8 @@ func (f *inboxFile) read() (events []Event) {
 			return events
 		}
 		var event Event
-		if f.unread = rest; json.Unmarshal(line, &event) == nil {
+		f.unread = rest
+		if json.Unmarshal(line, &event) == nil {
 			events = append(events, event)
 		}
 	}

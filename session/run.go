@@ -118,7 +118,8 @@ func (c *cancellation) requested() bool {
 func (c *cancellation) setStop(stop context.CancelFunc) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.stop = stop; c.cancelled {
+	c.stop = stop
+	if c.cancelled {
 		stop()
 	}
 }

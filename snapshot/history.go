@@ -143,7 +143,8 @@ func (s *Store) ofTurn(tip Snapshot, n int, stop func(Snapshot) bool) ([]Snapsho
 		if snap.Turn() != n {
 			break
 		}
-		if found = append(found, snap); stop(snap) {
+		found = append(found, snap)
+		if stop(snap) {
 			break
 		}
 	}

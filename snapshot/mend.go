@@ -88,7 +88,8 @@ func fillGaps(entries []journal.Entry, state State) {
 		}
 		claim(e.ParentID)
 		claim(e.LeafID)
-		if known[e.ID] = true; e.InTree() {
+		known[e.ID] = true
+		if e.InTree() {
 			leaf = e.ID
 		} else if e.Type == journal.TypeLeaf {
 			leaf = e.LeafID

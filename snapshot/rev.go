@@ -69,7 +69,8 @@ func parseTurn(text string) (spec turnSpec, ok bool) {
 	text, spec.before = strings.CutSuffix(text, "^")
 	turn, step, hasStep := strings.Cut(text, ".")
 	n, err := strconv.ParseUint(turn, 10, 31)
-	if spec.turn = int(n); err != nil || !hasStep {
+	spec.turn = int(n)
+	if err != nil || !hasStep {
 		return spec, err == nil
 	}
 	k, err := strconv.ParseUint(step, 10, 31)

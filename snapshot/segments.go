@@ -87,7 +87,8 @@ func segmentsFrom(r *repo.Repo, stream repo.ID, from int64) ([]segment, error) {
 		if len(found) > 0 && seg.start >= found[len(found)-1].start {
 			return nil, problem.New(repo.ErrDamaged, "segments are out of order in tree %s: run sessgit verify", stream.Short())
 		}
-		if found = append(found, seg); seg.start <= from {
+		found = append(found, seg)
+		if seg.start <= from {
 			break
 		}
 	}

@@ -58,7 +58,8 @@ func streamEvents(in *invocation) (err error) {
 		if err := in.printEvent(event, publisher); err != nil {
 			return err
 		}
-		if count++; count == in.flags.Uint("limit") {
+		count++
+		if count == in.flags.Uint("limit") {
 			break
 		}
 	}

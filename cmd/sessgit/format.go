@@ -78,7 +78,8 @@ func (o *output) printBlock(margin, text string, limit int, paint func(string) s
 			line = strings.ToValidUTF8(line[:maxBriefLine], "") + "…"
 		}
 		for _, row := range wrap(strings.ReplaceAll(term.Safe(strings.TrimSuffix(line, "\r")), "\t", "    "), width) {
-			if shown++; limit > 0 && shown > limit {
+			shown++
+			if limit > 0 && shown > limit {
 				o.printf("%s%s\n", margin, o.style.Dim("… "+term.Counted(strings.Count(text, "\n")+1, "more line")))
 				return
 			}

@@ -49,7 +49,8 @@ func runImport(in *invocation) error {
 	}
 	problems := map[string]int{}
 	r.Report = func(p recorder.Problem) {
-		if problems[p.Path]++; problems[p.Path] <= maxProblemsShown {
+		problems[p.Path]++
+		if problems[p.Path] <= maxProblemsShown {
 			in.warnf("%s", p)
 		} else if problems[p.Path] == maxProblemsShown+1 {
 			in.warnf("%s has more faults, which are not listed", p.Path)

@@ -118,7 +118,8 @@ func (in *invocation) pullLine(to remote.Remote, result remote.Result) string {
 	var ids, tops []string
 	for _, o := range result.Sessions {
 		if o.Status == remote.Sent || o.Status == remote.Unchanged || o.Status == remote.Behind {
-			if ids = append(ids, o.ID); !slices.Contains(ids, o.ParentID) {
+			ids = append(ids, o.ID)
+			if !slices.Contains(ids, o.ParentID) {
 				tops = append(tops, o.ID)
 			}
 		}
@@ -138,7 +139,8 @@ func (in *invocation) noteLeaks(verb string, leaks []remote.Leak) {
 	var order []string
 	places := map[string][]remote.Leak{}
 	for _, leak := range leaks {
-		if places[leak.Fingerprint] = append(places[leak.Fingerprint], leak); len(places[leak.Fingerprint]) == 1 {
+		places[leak.Fingerprint] = append(places[leak.Fingerprint], leak)
+		if len(places[leak.Fingerprint]) == 1 {
 			order = append(order, leak.Fingerprint)
 		}
 	}

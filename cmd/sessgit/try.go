@@ -121,7 +121,8 @@ func (in *invocation) trialPrompts() ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if prompts = []string{message}; message == "" && slices.Contains(in.rest, experiment.PromptWord) {
+		prompts = []string{message}
+		if message == "" && slices.Contains(in.rest, experiment.PromptWord) {
 			return nil, in.usageError("the command has %s, but no --prompt is given", experiment.PromptWord)
 		}
 	}

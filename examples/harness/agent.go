@@ -62,7 +62,8 @@ func (a agent) runTool(ctx context.Context, turn *session.Turn, call journal.Too
 	result := journal.Message{Role: journal.ToolResult, ToolCallID: call.ID, Name: call.Name}
 	end := journal.Entry{Type: journal.TypeToolEnd, ToolCallID: call.ID, Status: journal.Completed}
 	output, err := shell(ctx, a.session.Workspace(), call.Arguments)
-	if result.Text = string(output[:min(len(output), maxOutput)]); err != nil {
+	result.Text = string(output[:min(len(output), maxOutput)])
+	if err != nil {
 		result.Text, result.IsError, end.Status = result.Text+"\n"+err.Error(), true, journal.Failed
 	}
 	_, err = turn.Append(ctx, journal.NewMessage(result), end)

@@ -113,7 +113,8 @@ func (r response) message() journal.Message {
 	usage := journal.Usage{Input: r.Usage.Input, Output: r.Usage.Output, CacheRead: r.Usage.CacheRead, CacheWrite: r.Usage.CacheWrite}
 	m := journal.Message{Role: journal.Assistant, Model: r.Model, StopReason: r.StopReason, Usage: &usage}
 	for _, b := range r.Content {
-		if m.Text += b.Text; b.Type == "tool_use" {
+		m.Text += b.Text
+		if b.Type == "tool_use" {
 			m.ToolCalls = append(m.ToolCalls, journal.ToolCall{ID: b.ID, Name: b.Name, Arguments: string(b.Input)})
 		}
 	}

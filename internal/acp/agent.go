@@ -83,7 +83,8 @@ func (p *proxy) send(a *agent, request raw, o outstanding) {
 func (p *proxy) exchange(a *agent, request raw, o outstanding) (answer message) {
 	done := make(chan struct{})
 	p.send(a, request, outstanding{editorID: o.editorID, answered: func(m message) {
-		if answer = m; o.answered != nil {
+		answer = m
+		if o.answered != nil {
 			o.answered(m)
 		}
 		close(done)

@@ -46,7 +46,8 @@ type Harness struct {
 func ParseHarnesses(named, command []string) (all []Harness, err error) {
 	for _, text := range named {
 		name, line, _ := strings.Cut(text, "=")
-		if name, line = strings.TrimSpace(name), strings.TrimSpace(line); name == "" || line == "" {
+		name, line = strings.TrimSpace(name), strings.TrimSpace(line)
+		if name == "" || line == "" {
 			return nil, fmt.Errorf("the harness %q is not NAME=COMMAND, as in 'gemini=gemini --acp'", text)
 		}
 		all = append(all, Harness{Name: name, Command: proc.Shell(line+` "$@"`, name)})

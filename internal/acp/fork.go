@@ -93,7 +93,8 @@ func (c *catalog) fork(sourceID, id string, at cut) (forked stored, cwd string, 
 	if at.turn > 0 {
 		options.At, err = source.Resolve(ctx, history.TurnRev(at.turn))
 	}
-	if forked.store = source.store; err == nil {
+	forked.store = source.store
+	if err == nil {
 		forked.Session, err = source.Fork(ctx, options)
 	}
 	if errors.Is(err, session.ErrNotFound) {

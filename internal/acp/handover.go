@@ -41,7 +41,8 @@ func readPast(s stored, c *catalog) (h past, err error) {
 		if err != nil {
 			return h, err
 		}
-		if all = append(all, e); e.Type == journal.TypeTurnStart {
+		all = append(all, e)
+		if e.Type == journal.TypeTurnStart {
 			turnStart = len(all)
 		} else if e.Type == journal.TypeTurnEnd && e.Error == stoppedBy("refusal").Error() {
 			for _, dropped := range all[turnStart:] {
@@ -78,7 +79,8 @@ func (p *proxy) handOver(t *thread, h past, editorID raw) (raw, error) {
 	}
 	r, name := t.recorder, t.agent.name
 	r.do(func() {
-		if r.at, r.diverged = positionOf(h.state), false; r.Session != nil && h.state.Harness != name {
+		r.at, r.diverged = positionOf(h.state), false
+		if r.Session != nil && h.state.Harness != name {
 			r.failed(r.append(journal.Entry{Type: journal.TypeMeta, Meta: &journal.Meta{Harness: &name}}))
 		}
 	})

@@ -64,7 +64,8 @@ func (p *proxy) choose(t *thread, option string, value raw) error {
 	params := sessionParams(t.link.Session)
 	request := call("session/set_mode", params.with("modeId", value))
 	if option != "" {
-		if params = params.withText("configId", option).with("value", value); gjson.Parse(string(value)).IsBool() {
+		params = params.withText("configId", option).with("value", value)
+		if gjson.Parse(string(value)).IsBool() {
 			params = params.withText("type", "boolean")
 		}
 		request = call("session/set_config_option", params)
@@ -151,7 +152,8 @@ func (p *proxy) controlsChanged(t *thread) {
 	t.lowering = true
 	p.spawn(func() {
 		err := p.enforce(t)
-		if t.lowering = false; err == nil {
+		t.lowering = false
+		if err == nil {
 			t.save()
 			return
 		}

@@ -51,7 +51,8 @@ func newRecorder(report func(error)) *recorder {
 	r := &recorder{report: report}
 	r.jobs = newQueue(func(jobs []job) {
 		for _, j := range jobs {
-			if r.unsaved = append(r.unsaved, j.entries...); j.work != nil {
+			r.unsaved = append(r.unsaved, j.entries...)
+			if j.work != nil {
 				r.flush()
 				j.work()
 			}
@@ -186,7 +187,8 @@ func (r *recorder) write(l link) {
 	if r.Session == nil {
 		return
 	}
-	if l.At = (position{}); r.turn == nil && !r.diverged {
+	l.At = (position{})
+	if r.turn == nil && !r.diverged {
 		l.At = r.at
 	}
 	text := string(encode(l))
@@ -229,7 +231,8 @@ func (r *recorder) recoverDraft() {
 		return
 	}
 	var d draft
-	if r.mark(); json.Unmarshal(data, &d) == nil && d.After == r.at && r.failed(r.append(journal.NewMessage(d.Message))) {
+	r.mark()
+	if json.Unmarshal(data, &d) == nil && d.After == r.at && r.failed(r.append(journal.NewMessage(d.Message))) {
 		return
 	}
 	_ = disk.Remove(r.draftFile()) // One that stays names a position that has passed.

@@ -151,7 +151,8 @@ func (s *scribe) flush() (entries []journal.Entry) {
 	if m, ok := s.draft(); ok {
 		entries = append(entries, journal.NewMessage(m))
 		for _, t := range s.open.calls {
-			if t.written = true; s.inTurn {
+			t.written = true
+			if s.inTurn {
 				kind := t.fields.text("kind")
 				entries = append(entries, journal.Entry{Type: journal.TypeToolStart, ToolCallID: t.id, Name: t.name(), ReadOnly: kind == "read" || kind == "search" || kind == "think"})
 			}

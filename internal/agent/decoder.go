@@ -110,7 +110,8 @@ func (d *Decoder) MessageUnder(parent, id string, m journal.Message) {
 	}
 	if m.Role == journal.Assistant {
 		if m.Model = cmp.Or(m.Model, d.Model); m.Model != "" && m.Model != d.Noted && parent == "" {
-			if d.Noted = m.Model; !d.Taken(id) {
+			d.Noted = m.Model
+			if !d.Taken(id) {
 				d.Add(id+"-model", journal.Entry{Type: journal.TypeModelChange, ModelName: m.Model})
 			}
 		}
@@ -198,7 +199,8 @@ func (d *Decoder) SetStatus(status journal.Status, cause string) {
 	if d.Status == "" || d.Status == status {
 		return
 	}
-	if d.Status = status; !d.Replaying {
+	d.Status = status
+	if !d.Replaying {
 		d.emit(Item{Kind: Status, Status: status, Text: fmt.Sprintf("%.*s", maxError, cause)})
 	}
 }

@@ -70,7 +70,8 @@ func appendFields(o Object, text string) (_ Object, rest string) {
 				o, start = append(o, member{name, strings.TrimSpace(text[start:i])}), -1
 			}
 			if c != ',' {
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					return o, text[i+1:]
 				}
 			}

@@ -56,7 +56,8 @@ func (p *porter) add(old journal.Message) {
 		p.note("Standing instructions carry over as a user message.")
 	}
 	if m.Role != journal.ToolResult && strings.TrimSpace(m.Text) == "" {
-		if m.Text = ""; len(m.Parts)+len(m.ToolCalls) == 0 {
+		m.Text = ""
+		if len(m.Parts)+len(m.ToolCalls) == 0 {
 			return
 		}
 	}

@@ -140,7 +140,8 @@ func lastObject(text string) int {
 		case c == '}':
 			depth++
 		case c == '{':
-			if depth--; depth > 0 {
+			depth--
+			if depth > 0 {
 				continue
 			}
 			if gjson.Valid(text[i:]) {

@@ -87,7 +87,8 @@ func (s Settings) Add(text []byte, program string, keep Keep) ([]byte, error) {
 	var doc *document
 	if isBlank(text) {
 		newline := newlineOf(string(text))
-		if doc = parseDocument(string(text) + "{" + newline + "}" + newline); text != nil {
+		doc = parseDocument(string(text) + "{" + newline + "}" + newline)
+		if text != nil {
 			keep = append(keep, keepBlank)
 		}
 	} else if doc = parseDocument(string(text)); doc.length() == 0 {
@@ -121,7 +122,8 @@ func (s Settings) Remove(text []byte, keep Keep) ([]byte, Keep, error) {
 		for path, command := s.ours(doc, event); path != nil; path, command = s.ours(doc, event) {
 			own := ParseKeep(command)
 			keep = append(keep, own...)
-			if doc.remove(path...); doc.length(path[:4]...) == 0 {
+			doc.remove(path...)
+			if doc.length(path[:4]...) == 0 {
 				doc.remove(path[:3]...)
 			}
 			if doc.bare("hooks", event) && !slices.Contains(own, keepList) {

@@ -89,7 +89,8 @@ func (s *jsonSplitter) split(yield func(Record, error) bool) {
 	if _, after := s.dec.Token(); err != nil || !errors.Is(after, io.EOF) {
 		last = Record{Damage: "the JSON is cut off or damaged after this line", Start: s.at}
 	}
-	if _, _ = io.Copy(io.Discard, s); s.readErr != nil {
+	_, _ = io.Copy(io.Discard, s) // readErr keeps the error.
+	if s.readErr != nil {
 		yield(Record{}, s.readErr)
 		return
 	}

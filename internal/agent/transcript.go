@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/sessgit/sessgit/internal/project"
 )
 
 // Header is what a transcript says about itself. A field that it does not give is zero.
@@ -182,23 +184,11 @@ func Select(paths []string, open func(string) (*Transcript, error), belongs func
 	return slices.Compact(paths)
 }
 
-// RealPath is the absolute path without symlinks, which is how agents name a
-// folder. A path that does not exist is only made absolute.
-func RealPath(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
 // Within reports whether path is the real folder dir or lies below it.
 func Within(dir, path string) bool {
 	if !filepath.IsAbs(path) {
 		return false
 	}
-	rel, err := filepath.Rel(dir, RealPath(path))
+	rel, err := filepath.Rel(dir, project.RealPath(path))
 	return err == nil && filepath.IsLocal(rel)
 }

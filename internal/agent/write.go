@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/project"
 )
 
 // ErrEmpty says that there is no conversation to write. No agent resumes an empty
@@ -47,7 +48,7 @@ type Draft struct {
 
 // NewDraft chooses the id of a new session.
 func (t Target) NewDraft() *Draft {
-	return &Draft{ID: uuid.NewString(), Dir: RealPath(t.Dir), Now: time.Now().UTC()}
+	return &Draft{ID: uuid.NewString(), Dir: project.RealPath(t.Dir), Now: time.Now().UTC()}
 }
 
 // Timestamp is the draft's time as JavaScript writes it, which all the agents read.

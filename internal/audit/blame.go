@@ -108,7 +108,8 @@ func (b *blamer) choose(content []byte, path string, o BlameOptions) ([]trace, e
 	var traces []trace
 	number := 0
 	for line := range strings.Lines(string(content)) {
-		if number++; number >= o.First && (o.Last == 0 || number <= o.Last) {
+		number++
+		if number >= o.First && (o.Last == 0 || number <= o.Last) {
 			traces = append(traces, trace{line: len(b.lines), at: number - 1})
 			b.lines = append(b.lines, Line{Number: number, Text: withoutLineEnd(line)})
 		}
@@ -200,7 +201,8 @@ func (b *blamer) jump(from *version, to version, traces []trace) (circling []tra
 	b.jumped[from.commit] = true
 	var moving []trace
 	for _, t := range traces {
-		if t.jumps++; t.jumps > len(b.jumped) {
+		t.jumps++
+		if t.jumps > len(b.jumped) {
 			circling = append(circling, t)
 		} else {
 			moving = append(moving, t)

@@ -114,7 +114,8 @@ func (n *node) setRank() {
 		if older == nil {
 			continue
 		}
-		if older.setRank(); !n.rank.After(older.rank) {
+		older.setRank()
+		if !n.rank.After(older.rank) {
 			n.rank = older.rank.Add(time.Nanosecond)
 		}
 	}
@@ -154,7 +155,8 @@ func layOut(nodes []*node) []Row {
 			if j == n.Lane && n.parent != nil {
 				threads[j] = thread{n.parent, ParentLink}
 			}
-			if n.Lanes[j].Below = threads[j].link; j < len(above) {
+			n.Lanes[j].Below = threads[j].link
+			if j < len(above) {
 				n.Lanes[j].Above = above[j].link
 			}
 		}

@@ -79,7 +79,8 @@ func scanAll(ctx context.Context, s *snapshot.Store, m *matcher, segments []segm
 				ahead = append(ahead, job)
 				jobs <- job
 			}
-			if <-ahead[0].done; !yield(ahead[0]) {
+			<-ahead[0].done
+			if !yield(ahead[0]) {
 				return
 			}
 			ahead = slices.Delete(ahead, 0, 1)
@@ -174,7 +175,8 @@ func damagedSegment(id repo.ID, cause error) error {
 
 // wholeLines is a [bufio.SplitFunc] that takes as many lines as it is shown.
 func wholeLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
-	if advance = bytes.LastIndexByte(data, '\n') + 1; atEOF {
+	advance = bytes.LastIndexByte(data, '\n') + 1
+	if atEOF {
 		advance = len(data)
 	}
 	if advance == 0 {

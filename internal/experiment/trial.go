@@ -78,7 +78,8 @@ func (t Trial) Run(ctx context.Context) []Attempt {
 	for i := range attempts {
 		group.Go(func() error {
 			a := &attempts[i]
-			if a.Number = i + 1; ctx.Err() == nil {
+			a.Number = i + 1
+			if ctx.Err() == nil {
 				a.Err = t.attempt(ctx, a, t.Prompts[i])
 				t.reach(a, Finished)
 			}

@@ -77,7 +77,8 @@ func (i Installer) Add(adapters []agent.Adapter, dir string) (done []Hooks, err 
 	for _, a := range adapters {
 		h := a.Hooks(i.Env, dir)
 		changed, installErr := h.Install(i.Program)
-		if err = cmp.Or(err, installErr); installErr == nil {
+		err = cmp.Or(err, installErr)
+		if installErr == nil {
 			done = append(done, Hooks{Agent: a.Name(), Path: h.Path, Changed: changed, Approval: h.Approval})
 		}
 	}
@@ -89,7 +90,8 @@ func (i Installer) Remove(dir string) (done []Hooks, err error) {
 	for _, a := range registry.All() {
 		h := a.Hooks(i.Env, dir)
 		changed, removeErr := h.Remove()
-		if err = cmp.Or(err, removeErr); changed && removeErr == nil {
+		err = cmp.Or(err, removeErr)
+		if changed && removeErr == nil {
 			done = append(done, Hooks{Agent: a.Name(), Path: h.Path, Changed: true})
 		}
 	}

@@ -76,7 +76,8 @@ func parseBackTo(tail []byte, since time.Time) (found []Capture, reached bool) {
 		if json.Unmarshal(line, &c) != nil {
 			continue
 		}
-		if found = append(found, c); c.At.Before(since) {
+		found = append(found, c)
+		if c.At.Before(since) {
 			return found, true
 		}
 	}

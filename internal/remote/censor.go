@@ -61,7 +61,8 @@ func (s pieceReader) read(p piece) (doc secrets.Document, start, end int, err er
 			return doc, 0, 0, err
 		}
 		cut := bytes.LastIndexByte(data, '\n')
-		if head = slices.Concat(data[cut+1:], head); cut >= 0 {
+		head = slices.Concat(data[cut+1:], head)
+		if cut >= 0 {
 			break
 		}
 	}
@@ -71,7 +72,8 @@ func (s pieceReader) read(p piece) (doc secrets.Document, start, end int, err er
 			return doc, 0, 0, err
 		}
 		rest, _, ended := bytes.Cut(data, []byte("\n"))
-		if tail = append(tail, rest...); ended {
+		tail = append(tail, rest...)
+		if ended {
 			break
 		}
 	}
@@ -112,7 +114,8 @@ func (c *censor) blob(b *repo.Batch, p piece) (repo.ID, error) {
 		found = c.scanner.Find(doc)
 	}
 	data, places := c.masker.Mask(doc, found)
-	if c.masked[p] = p.id; places > 0 {
+	c.masked[p] = p.id
+	if places > 0 {
 		c.masked[p], err = put(b, repo.BlobObject, data[start:end], p.id)
 	}
 	return c.masked[p], err

@@ -91,7 +91,8 @@ func (t *transfer) choose(l listing, name string) ([]string, error) {
 	case slices.Contains(all, name):
 		return withChildren([]string{name}, l.children), nil
 	}
-	switch all = slices.DeleteFunc(all, func(id string) bool { return !strings.HasPrefix(id, name) }); len(all) {
+	all = slices.DeleteFunc(all, func(id string) bool { return !strings.HasPrefix(id, name) })
+	switch len(all) {
 	case 0:
 		return nil, problem.New(snapshot.ErrNotFound, "%s has no session %q: check the id, or leave out -s to pull all", t.remote, name)
 	case 1:

@@ -72,7 +72,8 @@ func (s *streams) tree(at placed) (part, error) {
 			return part{}, problem.New(repo.ErrDamaged, "segments are out of order in tree %s: run sessgit verify", at.id.Short())
 		}
 		whole.end, whole.growth = p.end, whole.growth+p.growth
-		if out.changed = out.changed || p.entry != e; !p.entry.ID.IsZero() {
+		out.changed = out.changed || p.entry != e
+		if !p.entry.ID.IsZero() {
 			out.entries = append(out.entries, p.entry)
 		}
 	}
@@ -93,7 +94,8 @@ func (s *streams) child(e repo.TreeEntry, depth int, shift int64) (part, error) 
 		return p, err
 	}
 	seg, err := s.segment(e.ID)
-	if e.ID = seg.id; err != nil || !s.byOffset {
+	e.ID = seg.id
+	if err != nil || !s.byOffset {
 		return part{entry: e}, err
 	}
 	start, err := strconv.ParseInt(strings.TrimSuffix(e.Name, ".jsonl"), 10, 64)

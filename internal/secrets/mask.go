@@ -113,7 +113,8 @@ func blank(secret []byte) {
 			continue
 		}
 		for ; i <= next; i, written = i+1, written+1 {
-			if secret[i] = '*'; written < len(marker) {
+			secret[i] = '*'
+			if written < len(marker) {
 				secret[i] = marker[written]
 			}
 		}

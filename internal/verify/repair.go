@@ -58,7 +58,8 @@ func repairAll(ctx context.Context, store *snapshot.Store, progress workspace.Pr
 	var result Repaired
 	err := r.alone(ctx, func() error {
 		err := r.resurvey(ctx)
-		if result.Found = r.report.Problems; err != nil {
+		result.Found = r.report.Problems
+		if err != nil {
 			return err
 		}
 		return r.runEach(ctx, r.setFilesAside, r.healObjects, r.resetRefs, r.setLogsAside)

@@ -56,7 +56,8 @@ func (s *survey) run(ctx context.Context) (Report, error) {
 	report := Report{Affected: []Affected{}}
 	for _, ref := range refs {
 		id, isSession := layout.SessionOf(ref)
-		if s.session = id; !isSession {
+		s.session = id
+		if !isSession {
 			s.checkOtherRef(ctx, ref)
 			continue
 		}

@@ -60,7 +60,8 @@ func receive(r io.Reader) *parser {
 }
 
 func (p *parser) fail() {
-	if p.rest = nil; p.err == nil {
+	p.rest = nil
+	if p.err == nil {
 		p.err = errMalformed
 	}
 }

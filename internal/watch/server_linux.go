@@ -164,7 +164,8 @@ func (s *server) serve(listener *net.UnixListener) error {
 		if reply != nil {
 			_ = reply.send(conn) // The caller does without.
 		}
-		if _ = conn.Close(); err != nil {
+		_ = conn.Close() // The caller does without.
+		if err != nil {
 			return err
 		}
 	}
@@ -176,7 +177,8 @@ func (s *server) answer(p *parser) (reply message, err error) {
 	case verbChanges:
 		root, since := p.text(), workspace.State(p.number())
 		s.locked(func(t *tracker) {
-			if s.asked = time.Now(); p.err == nil && root == s.places[0] && t.failure == nil {
+			s.asked = time.Now()
+			if p.err == nil && root == s.places[0] && t.failure == nil {
 				c := t.changes(since)
 				reply = reply.number(uint64(c.Mark)).list(c.Folders).list(c.Trees)
 			}
@@ -198,7 +200,8 @@ func (s *server) answer(p *parser) (reply message, err error) {
 func (s *server) status() Status {
 	status := Status{Phase: Starting, PID: os.Getpid()}
 	s.locked(func(t *tracker) {
-		if status.Folders = len(t.byWatch); t.failure != nil {
+		status.Folders = len(t.byWatch)
+		if t.failure != nil {
 			status.Phase, status.Problem = Failed, t.failure.Error()
 		} else if s.started {
 			status.Phase = Ready

@@ -56,7 +56,8 @@ func (t *tracker) note(e event) {
 		t.lose("")
 	case f == nil:
 	case len(e.name) == 0: // The folder itself moved, went or got another mode.
-		if t.lose(f.path); e.mask&unix.IN_IGNORED != 0 {
+		t.lose(f.path)
+		if e.mask&unix.IN_IGNORED != 0 {
 			t.release(f)
 		}
 	default:

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/project"
 )
 
 // Adapter implements [agent.Adapter].
@@ -53,7 +54,7 @@ func folderName(dir string) string {
 
 // Find implements [agent.Adapter].
 func (a Adapter) Find(env agent.Env, dir string) ([]string, error) {
-	dir = agent.RealPath(dir)
+	dir = project.RealPath(dir)
 	own := folderName(dir)
 	folders, err := agent.List(filepath.Join(home(env), "projects"), own[:min(len(own), longestFolder)]+"*")
 	var paths []string

@@ -52,7 +52,8 @@ func (t translator) linked(d *agent.Decoder, r agent.Object) {
 		link(d, id, r, true)
 		bookkeeping(d, id, r)
 	}
-	if d.State.Last = id; d.Leaf != id {
+	d.State.Last = id
+	if d.Leaf != id {
 		d.State.Recent = agent.Push(d.State.Recent, short(id), maxRecent)
 	}
 	d.Keep()
@@ -185,7 +186,8 @@ func bookkeeping(d *agent.Decoder, id string, r agent.Object) {
 	}
 	if attachment := r.Get("attachment"); attachment.Get("type").Str == "queued_command" {
 		m, _ := content(attachment.Get("prompt"))
-		if m.Role, m.Hidden = journal.User, agent.HasAnyPrefix(m.Text, "<task-notification>"); !m.Hidden {
+		m.Role, m.Hidden = journal.User, agent.HasAnyPrefix(m.Text, "<task-notification>")
+		if !m.Hidden {
 			m.InputID = id
 		}
 		d.Message(id, m)

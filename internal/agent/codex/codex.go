@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/project"
 )
 
 // Adapter implements [agent.Adapter].
@@ -40,7 +41,7 @@ func rollouts(home string) ([]string, error) {
 // Find implements [agent.Adapter]. A session that was rewound has several files
 // under one native id. Subagents are filed like other sessions, so they are listed too.
 func (Adapter) Find(env agent.Env, dir string) ([]string, error) {
-	dir = agent.RealPath(dir)
+	dir = project.RealPath(dir)
 	paths, err := rollouts(home(env))
 	open := func(path string) (*agent.Transcript, error) {
 		t, _, err := openRollout(path)
@@ -120,7 +121,7 @@ func prependHistory(t *agent.Transcript, base gjson.Result) error {
 func neighbours(path string) []string {
 	// A folder that cannot be listed shows up as a missing thread.
 	files, _ := agent.List(filepath.Dir(path), "*.jsonl")
-	for dir := filepath.Dir(agent.RealPath(path)); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(project.RealPath(path)); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if name := filepath.Base(dir); name == "sessions" || name == "archived_sessions" {
 			all, _ := rollouts(filepath.Dir(dir))
 			return append(files, all...)

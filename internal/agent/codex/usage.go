@@ -73,7 +73,8 @@ func runningTotals(t *agent.Transcript) iter.Seq[runningTotal] {
 			if total.IsZero() || total == last {
 				continue
 			}
-			if last = total; !yield(runningTotal{total, agent.Fields(gjson.Parse(record.JSON)), record.End.Offset}) {
+			last = total
+			if !yield(runningTotal{total, agent.Fields(gjson.Parse(record.JSON)), record.End.Offset}) {
 				return
 			}
 		}

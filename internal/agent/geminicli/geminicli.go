@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/project"
 )
 
 // Adapter implements [agent.Adapter].
@@ -56,7 +57,7 @@ func projectHash(dir string) string { return fmt.Sprintf("%x", sha256.Sum256([]b
 
 // Find implements [agent.Adapter].
 func (a Adapter) Find(env agent.Env, dir string) ([]string, error) {
-	dir = agent.RealPath(dir)
+	dir = project.RealPath(dir)
 	owners := registered(env)
 	owners[projectHash(dir)] = dir // as early versions named the folder
 	folders, err := agent.List(filepath.Join(home(env), "tmp"), "*")
@@ -86,9 +87,10 @@ func (Adapter) Open(path string) (*agent.Transcript, error) {
 		return nil, err
 	}
 	t.Split, t.Translate = splitterOf(t.Section(0, t.Size)), translate
-	chats := filepath.Dir(agent.RealPath(path))
+	chats := filepath.Dir(project.RealPath(path))
 	for r := range t.Head() {
-		if t.NativeID, t.Started = r.Str("sessionId"), r.Time("startTime"); r.Str("kind") == "subagent" && filepath.Base(chats) != "chats" {
+		t.NativeID, t.Started = r.Str("sessionId"), r.Time("startTime")
+		if r.Str("kind") == "subagent" && filepath.Base(chats) != "chats" {
 			t.Parent, chats = filepath.Base(chats), filepath.Dir(chats)
 		}
 		if t.NativeID != "" {

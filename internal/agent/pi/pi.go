@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/project"
 )
 
 // Adapter implements [agent.Adapter].
@@ -54,7 +55,7 @@ func chosenFolder(env agent.Env, dir string) string {
 
 // Find implements [agent.Adapter].
 func (a Adapter) Find(env agent.Env, dir string) ([]string, error) {
-	dir = agent.RealPath(dir)
+	dir = project.RealPath(dir)
 	stem := folderStem(dir)
 	folders, err := agent.List(filepath.Join(home(env), "sessions"), "--*")
 	chosen := chosenFolder(env, dir)

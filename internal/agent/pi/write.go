@@ -45,7 +45,8 @@ func (a Adapter) WritePrefix(to agent.Target, prefix io.Reader) (agent.Written, 
 			case first:
 				putHeader(d, version)
 			}
-			if first = false; isHeader {
+			first = false
+			if isHeader {
 				return ""
 			}
 			return record

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/internal/agent/registry"
+	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/journal"
 )
 
@@ -244,7 +245,7 @@ func eachAdapter(t *testing.T, test func(t *testing.T, a agent.Adapter)) {
 }
 
 func newTarget(t testing.TB) agent.Target {
-	dir := filepath.Join(agent.RealPath(t.TempDir()), "new [f]older é")
+	dir := filepath.Join(project.RealPath(t.TempDir()), "new [f]older é")
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		t.Fatal(err)
 	}
