@@ -9,9 +9,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/experiment"
 	"github.com/sessgit/sessgit/internal/history"
-	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/term"
-	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -47,7 +45,7 @@ func runBisect(in *invocation) error {
 	if err = cmp.Or(err, in.checkNotEmpty("good"), checkProgram(in.rest)); err != nil {
 		return err
 	}
-	snapshots, points, err := in.bisectPoints()
+	snapshots, points, err := in.BisectPoints(in.arg(0), in.flags.String("good"), in.flags.Bool("steps"))
 	if err != nil {
 		return err
 	}
@@ -69,29 +67,6 @@ func runBisect(in *invocation) error {
 		return err
 	}
 	return in.printCulprit(snapshots, points[good], points[bad], runs)
-}
-
-func (in *invocation) bisectPoints() (*snapshot.Store, []snapshot.Snapshot, error) {
-	snapshots, last, err := in.ResolveLatest(in.arg(0))
-	if err != nil {
-		return nil, nil, err
-	}
-	var first snapshot.Rev
-	if name := in.flags.String("good"); name != "" {
-		if first, err = snapshots.Resolve(name, last.Session); err != nil {
-			return nil, nil, err
-		}
-		if point, err := history.ForkPoint(snapshots, first, last); err != nil {
-			return nil, nil, err
-		} else if point.Commit != first.Snapshot.Commit {
-			return nil, nil, problem.New(session.ErrInvalid, "--good %s does not come before %s: name an earlier point", name, history.Rev(last.Snapshot))
-		}
-	}
-	points, err := experiment.Points(snapshots, first.Snapshot, last.Snapshot, in.flags.Bool("steps"))
-	if err == nil && len(points) == 0 {
-		err = problem.New(session.ErrNotFound, "session %s recorded no files to run a command on: choose another from sessgit list", snapshot.ShortID(last.Session))
-	}
-	return snapshots, points, err
 }
 
 // inconclusive says why a search names no one snapshot, if it does not.

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -11,12 +9,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/audit"
-	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/history"
-	"github.com/sessgit/sessgit/internal/layout"
-	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
-	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -75,7 +69,7 @@ func blame(in *invocation) error {
 		return err
 	}
 	if rev == "" {
-		if options.Current, err = in.currentContent(snapshots, found.Session, paths[0]); err != nil {
+		if options.Current, err = in.CurrentContent(found.Session, paths[0]); err != nil {
 			in.warnf("%v: this is the file as it was last recorded", err)
 		}
 	}
@@ -116,27 +110,6 @@ func (in *invocation) lineRange() (o audit.BlameOptions, err error) {
 		return o, in.usageError("-L %.100q is not a range of lines such as 10,20 or 10,+5", text)
 	}
 	return o, nil
-}
-
-// currentContent is the file on disk, or nil unless it is a plain file in the session's own folder.
-func (in *invocation) currentContent(snapshots *snapshot.Store, session, path string) ([]byte, error) {
-	home, err := project.Of(layout.Store(snapshots.Repo().Dir()), session)
-	if err != nil {
-		return nil, err
-	}
-	if here, err := in.Place(); !here.Exists() || here.ID != home.ID {
-		return nil, err
-	}
-	full := filepath.Join(home.Root, filepath.FromSlash(path))
-	info, err := os.Lstat(full)
-	if disk.IsMissing(err) || err == nil && (!info.Mode().IsRegular() || info.Size() > workspace.DefaultMaxFileSize) {
-		return nil, nil
-	}
-	content, err := os.ReadFile(full)
-	if err != nil {
-		return nil, err
-	}
-	return content, nil
 }
 
 // blameRevs gives each author a REV that works from anywhere.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/journal"
-	"github.com/sessgit/sessgit/snapshot"
 )
 
 func contextCommand() command {
@@ -30,16 +29,9 @@ type contextJSON struct {
 }
 
 func runContext(in *invocation) error {
-	snapshots, rev, err := in.Resolve(in.arg(0))
+	built, state, err := in.Context(in.arg(0))
 	if err != nil {
 		return err
-	}
-	built, state, err := in.contextAt(snapshots, rev)
-	if err != nil {
-		return err
-	}
-	if !state.Turn.Running() && (state.Turn.Number > 0 || state.Lineage != nil) {
-		built = built.Paired()
 	}
 	in.page()
 	if in.json {
@@ -54,29 +46,4 @@ func runContext(in *invocation) error {
 		in.printMessage(m, in.flags.Bool("full"))
 	}
 	return nil
-}
-
-// contextAt builds the context at a snapshot or, for a whole session, as it stands.
-func (in *invocation) contextAt(snapshots *snapshot.Store, rev snapshot.Rev) (journal.Context, snapshot.State, error) {
-	if !rev.Whole {
-		path, err := snapshots.Path(rev.Snapshot)
-		return journal.BuildContext(path), rev.Snapshot.Session, err
-	}
-	s, err := in.Get(rev.Session)
-	if err != nil {
-		return journal.Context{}, snapshot.State{}, err
-	}
-	built, err := s.Context(in.ctx)
-	if err != nil {
-		return built, snapshot.State{}, err
-	}
-	branch, err := snapshots.Load(rev.Session)
-	if err != nil {
-		return built, snapshot.State{}, err
-	}
-	info, err := s.Info(in.ctx)
-	if !info.Running {
-		branch.State.Turn.Status = info.Status // A turn whose process has died is over too.
-	}
-	return built, branch.State, err
 }

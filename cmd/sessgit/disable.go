@@ -6,7 +6,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/install"
-	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
 )
 
@@ -40,7 +39,7 @@ func disable(in *invocation) error {
 	var result disabledJSON
 	switch {
 	case in.flags.Bool("all"):
-		result.Hooks, err = in.disableAll(installer)
+		result.Hooks, err = in.DisableAll(installer)
 	case in.flags.Bool("global"):
 		result.Hooks, err = installer.Remove(install.Global)
 	default:
@@ -60,17 +59,4 @@ func disable(in *invocation) error {
 		in.printf("No agent is recorded in %s until you run sessgit enable there. Its sessions stay.\n", term.Line(result.OptedOut, 0))
 	}
 	return err
-}
-
-func (in *invocation) disableAll(installer install.Installer) ([]install.Hooks, error) {
-	stores, listErr := project.Stores() // The hooks that can be found still go.
-	if named := in.flags.String("store"); named != "" {
-		stores = append(stores, named)
-	}
-	done, err := installer.RemoveAll(stores)
-	if root, rootErr := in.Root(); rootErr == nil { // a copy that has never recorded
-		here, hereErr := installer.Remove(root)
-		done, err = append(done, here...), cmp.Or(err, hereErr)
-	}
-	return done, cmp.Or(err, listErr)
 }

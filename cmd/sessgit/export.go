@@ -59,7 +59,7 @@ func runExport(in *invocation) error {
 	if !in.flags.Bool("redact") {
 		return in.printExport(format, export.Source{Snapshots: snapshots, Rev: rev}, document)
 	}
-	allowed, err := in.allowedSecrets()
+	allowed, err := in.AllowedSecrets()
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/gc"
 	"github.com/sessgit/sessgit/internal/history"
+	"github.com/sessgit/sessgit/internal/policy"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -15,17 +16,17 @@ import (
 // gcReport prints what gc will do and has done.
 type gcReport struct {
 	*output
-	request     gcRequest
-	jobs        []*gcJob
-	all, dryRun bool
+	options policy.GCOptions
+	jobs    []*policy.GCJob
+	dryRun  bool
 }
 
 // prefix names a job's store where there may be several.
-func (r gcReport) prefix(job *gcJob) string {
-	if !r.all {
+func (r gcReport) prefix(job *policy.GCJob) string {
+	if !r.options.All {
 		return ""
 	}
-	return r.style.Bold(filepath.Base(job.dir)) + ": "
+	return r.style.Bold(filepath.Base(job.Dir)) + ": "
 }
 
 func (r gcReport) printPlans() {
@@ -34,39 +35,39 @@ func (r gcReport) printPlans() {
 	}
 	for _, job := range r.jobs {
 		switch {
-		case job.expiry != nil:
+		case job.Expiry != nil:
 			r.printExpiry(job)
-		case job.purge != nil:
+		case job.Purge != nil:
 			r.printPurge(job)
-		case job.err == nil && r.dryRun:
-			r.printf("%sThe store has %s. Compressing it takes nothing from any session.\n", r.prefix(job), sizeText(job.before))
+		case job.Err == nil && r.dryRun:
+			r.printf("%sThe store has %s. Compressing it takes nothing from any session.\n", r.prefix(job), sizeText(job.Before))
 		}
 	}
 }
 
-func (r gcReport) printExpiry(job *gcJob) {
-	count, since := term.Counted(len(job.expiry.Sessions), "session"), r.request.before.Local().Format("2006-01-02 15:04")
+func (r gcReport) printExpiry(job *policy.GCJob) {
+	count, since := term.Counted(len(job.Expiry.Sessions), "session"), r.options.Before.Local().Format("2006-01-02 15:04")
 	switch {
-	case len(job.expiry.Sessions) == 0:
+	case len(job.Expiry.Sessions) == 0:
 		r.printf("%sNothing to drop from before %s.\n", r.prefix(job), since)
-	case r.request.keepChat:
+	case r.options.KeepChat:
 		r.printf("%sTo go for good: the recorded files of %s not used since %s. The conversations stay.\n", r.prefix(job), count, since)
 	default:
 		r.printf("%sTo go for good: %s not used since %s, with conversation and files.\n", r.prefix(job), count, since)
 	}
 	table := term.Table{MaxWidth: r.columns()}
-	for _, s := range job.expiry.Sessions {
+	for _, s := range job.Expiry.Sessions {
 		table.Row("  "+r.style.Yellow(term.Line(snapshot.ShortID(s.ID), 0)), ago(s.UpdatedAt), term.Counted(s.Turn.Number, "turn"), r.fit(s.Title, 0))
 	}
 	r.printTable(&table)
-	for _, s := range job.expiry.Running {
+	for _, s := range job.Expiry.Running {
 		id := snapshot.ShortID(s.ID)
 		r.printf("Session %s stays, as its turn %d has not ended. To end it: %s\n", term.Line(id, 0), s.Turn.Number, term.Quote("sessgit", "stop", "-s", id))
 	}
 }
 
-func (r gcReport) printPurge(job *gcJob) {
-	p := job.purge
+func (r gcReport) printPurge(job *policy.GCJob) {
+	p := job.Purge
 	if p.Snapshots == 0 {
 		return
 	}
@@ -86,15 +87,15 @@ func (r gcReport) printPurge(job *gcJob) {
 	}
 }
 
-func (r gcReport) printOutcome(job *gcJob) {
-	if !r.json && job.err == nil {
-		r.printf("%sThe store went from %s to %s.\n", r.prefix(job), sizeText(job.before), sizeText(job.after))
+func (r gcReport) printOutcome(job *policy.GCJob) {
+	if !r.json && job.Err == nil {
+		r.printf("%sThe store went from %s to %s.\n", r.prefix(job), sizeText(job.Before), sizeText(job.After))
 	}
 }
 
 // finish prints what closes the report, and returns err.
 func (r gcReport) finish(err error) error {
-	purged := slices.ContainsFunc(r.jobs, func(job *gcJob) bool { return job.purge != nil && len(job.purge.Known) > 0 })
+	purged := slices.ContainsFunc(r.jobs, func(job *policy.GCJob) bool { return job.Purge != nil && len(job.Purge.Known) > 0 })
 	switch {
 	case r.json:
 		_ = r.printJSON(r.document(err)) // Write keeps the error.
@@ -103,7 +104,7 @@ func (r gcReport) finish(err error) error {
 	case purged:
 		r.printf("What was pushed, cloned or exported is out of reach: change any secret that it held.\n")
 		r.printf("The next snapshot records it again, unless you add this to .sessgitignore at the workspace's root:\n")
-		for _, path := range r.request.paths {
+		for _, path := range r.options.Paths {
 			r.printf("  %s\n", term.Line(ignoreLine(path), 0))
 		}
 	}
@@ -151,11 +152,11 @@ type purgedJSON struct {
 func (r gcReport) document(err error) gcJSON {
 	doc := gcJSON{DryRun: r.dryRun, Stores: []gcStoreJSON{}, Error: describeError(err)}
 	for _, job := range r.jobs {
-		s := gcStoreJSON{job.dir, job.before, job.after, []expiredJSON{}, []expiredJSON{}, nil, describeError(job.err)}
-		if e := job.expiry; e != nil {
+		s := gcStoreJSON{job.Dir, job.Before, job.After, []expiredJSON{}, []expiredJSON{}, nil, describeError(job.Err)}
+		if e := job.Expiry; e != nil {
 			s.Expired, s.Running = describeExpired(e.Sessions), describeExpired(e.Running)
 		}
-		if p := job.purge; p != nil {
+		if p := job.Purge; p != nil {
 			s.Purged = &purgedJSON{orEmpty(p.Known), p.Versions(), p.Bytes, p.Snapshots, p.Sessions, orEmpty(p.Copies), orEmpty(p.Quotes)}
 		}
 		doc.Stores = append(doc.Stores, s)

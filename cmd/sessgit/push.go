@@ -60,7 +60,7 @@ func runPush(in *invocation) error {
 	if err := in.CheckPushTarget(to, in.flags.Bool("to-code-remote")); err != nil {
 		return transferFailure(err, remote.Result{})
 	}
-	if options.Allowed, err = in.allowedSecrets(in.flags.StringSlice("allow")...); err != nil {
+	if options.Allowed, err = in.AllowedSecrets(in.flags.StringSlice("allow")...); err != nil {
 		return err
 	}
 	result, err := in.Push(to, in.flags.String("as"), options)

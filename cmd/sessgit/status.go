@@ -9,6 +9,7 @@ import (
 	"github.com/sessgit/sessgit/internal/gc"
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/policy"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/watch"
@@ -41,7 +42,7 @@ type statusJSON struct {
 	Others      []session.Info      `json:"other_running_sessions"`
 	Skipped     []workspace.Skipped `json:"skipped"`
 	Interrupted *cutOffJSON         `json:"interrupted_restore"`
-	Hooks       hooksJSON           `json:"hooks"`
+	Hooks       policy.HookStatus   `json:"hooks"`
 	Watcher     watch.Status        `json:"watcher"`
 
 	tip     snapshot.Snapshot
@@ -99,7 +100,7 @@ func (in *invocation) status() (status statusJSON, err error) {
 	if status.Watcher, err = in.watchStatus(); err != nil {
 		return status, err
 	}
-	status.Hooks, err = hooksOf(store, status.Workspace)
+	status.Hooks, err = in.HookStatus()
 	if err != nil || id == "" {
 		return status, err
 	}

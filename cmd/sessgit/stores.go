@@ -2,15 +2,13 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/gc"
-	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/policy"
 	"github.com/sessgit/sessgit/internal/term"
 )
 
@@ -40,23 +38,14 @@ no free disk space is needed.`,
 	}
 }
 
-// takeStoreName lets --store be a name that sessgit stores prints, unless that is
-// also a path from here.
+// takeStoreName lets --store be a name that sessgit stores prints.
 func (in *invocation) takeStoreName() error {
 	name := in.flags.String("store")
-	if _, err := os.Lstat(name); name == "" || err == nil {
-		return nil
+	dir, err := policy.NamedStore(name)
+	if err != nil || dir == name {
+		return err
 	}
-	if _, err := project.DataDir(); err != nil || filepath.Base(name) != name {
-		return nil // A path needs no data folder.
-	}
-	dirs, err := project.Stores()
-	for _, dir := range dirs {
-		if filepath.Base(dir) == name {
-			return in.flags.Set("store", dir)
-		}
-	}
-	return err
+	return in.flags.Set("store", dir)
 }
 
 func sizeText(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
@@ -118,7 +107,7 @@ func (o *output) storeNotes(s gc.Store) (notes []string) {
 }
 
 func dropStores(in *invocation) error {
-	stores, err := idleStores(in.args)
+	stores, err := policy.IdleStores(in.args)
 	if err != nil {
 		return err
 	}
@@ -143,24 +132,6 @@ func dropStores(in *invocation) error {
 		DryRun bool       `json:"dry_run"`
 		Stores []gc.Store `json:"stores"`
 	}{dryRun, stores})
-}
-
-// idleStores finds the named stores, each once, and refuses one in which a turn is running.
-func idleStores(names []string) (stores []gc.Store, err error) {
-	seen := map[string]bool{}
-	for _, name := range names {
-		s, err := gc.FindStore(name)
-		if err == nil {
-			err = s.CheckIdle()
-		}
-		if err != nil {
-			return nil, err
-		}
-		if !seen[s.Path] {
-			seen[s.Path], stores = true, append(stores, s)
-		}
-	}
-	return stores, nil
 }
 
 func (in *invocation) dropConfirmed(stores []gc.Store, what string) error {

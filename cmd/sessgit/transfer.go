@@ -4,15 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/remote"
-	"github.com/sessgit/sessgit/internal/secrets"
 	"github.com/sessgit/sessgit/internal/term"
-	"github.com/sessgit/sessgit/repo"
-	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
@@ -29,55 +25,10 @@ func (in *invocation) remote() (remote.Remote, error) {
 			return "", in.usageError("%v", err)
 		}
 	}
-	name := in.arg(0)
 	if len(in.args) == 0 {
-		settings, err := in.Settings()
-		if err != nil {
-			return "", err
-		}
-		if name = settings.Text("remote"); name == "" {
-			return "", in.usageError("no remote is remembered yet, so name a git repository by its URL or path")
-		}
+		return in.DefaultRemote()
 	}
-	root, err := in.Root()
-	if err != nil {
-		return "", err
-	}
-	var store *repo.Repo // nil before the first pull
-	if snapshots, err := in.Snapshots(); err == nil {
-		store = snapshots.Repo()
-	} else if !errors.Is(err, session.ErrNotFound) {
-		return "", err
-	}
-	return remote.Resolve(in.ctx, store, root, name)
-}
-
-// allowedSecrets returns the fingerprints that the user has accepted, and adds more for good.
-func (in *invocation) allowedSecrets(more ...string) ([]string, error) {
-	const key = "allowedSecrets"
-	split := func(lists ...string) []string {
-		words := strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(lists, " "), ",", " ")))
-		return slices.Compact(slices.Sorted(slices.Values(words)))
-	}
-	more = split(more...)
-	for _, word := range more {
-		if !secrets.IsFingerprint(word) { // It is not repeated, as it may be the secret itself.
-			return nil, in.usageError("--allow takes a fingerprint, the 12 hex digits that push prints beside a finding")
-		}
-	}
-	settings, err := in.Settings()
-	if err != nil {
-		return nil, err
-	}
-	allowed := split(append(more, settings.Text(key))...)
-	if len(more) == 0 || in.flags.Bool("dry-run") {
-		return allowed, nil
-	}
-	snapshots, err := in.Snapshots()
-	if err != nil {
-		return nil, err
-	}
-	return allowed, snapshots.Repo().SetConfig(in.ctx, "sessgit."+key, strings.Join(split(append(more, settings.Stored(key))...), " "))
+	return in.Remote(in.args[0])
 }
 
 // transferFailure gives the errors of push and pull their codes. It keeps nil.

@@ -1,8 +1,7 @@
 package main
 
 import (
-	"github.com/sessgit/sessgit/internal/disk"
-	"github.com/sessgit/sessgit/internal/layout"
+	"github.com/sessgit/sessgit/internal/gc"
 	"github.com/sessgit/sessgit/internal/proc"
 )
 
@@ -29,10 +28,5 @@ func consolidate(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	lock, err := layout.Store(snapshots.Repo().Dir()).Lock(in.ctx, disk.Shared)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	return snapshots.Repo().MergePacks(in.ctx)
+	return gc.MergePacks(in.ctx, snapshots)
 }

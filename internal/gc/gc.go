@@ -44,6 +44,16 @@ func Compress(ctx context.Context, store *snapshot.Store) error {
 	return store.Repo().Compress(ctx)
 }
 
+// MergePacks merges a store's small packs. Recording goes on meanwhile.
+func MergePacks(ctx context.Context, store *snapshot.Store) error {
+	lock, err := dirOf(store).Lock(ctx, disk.Shared)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return store.Repo().MergePacks(ctx)
+}
+
 // Size adds up the files under dir. Those that vanish meanwhile do not count.
 func Size(dir string) (size int64) {
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {

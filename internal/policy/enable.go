@@ -118,3 +118,17 @@ func (r *Request) Disable(installer install.Installer) (removed []install.Hooks,
 	}
 	return removed, root, removeErr
 }
+
+// DisableAll takes the hooks out of every place that is known to have them.
+func (r *Request) DisableAll(installer install.Installer) ([]install.Hooks, error) {
+	stores, listErr := project.Stores() // The hooks that can be found still go.
+	if named := r.options.StoreDir; named != "" {
+		stores = append(stores, named)
+	}
+	done, err := installer.RemoveAll(stores)
+	if root, rootErr := r.Root(); rootErr == nil { // a copy that has never recorded
+		here, hereErr := installer.Remove(root)
+		done, err = append(done, here...), cmp.Or(err, hereErr)
+	}
+	return done, cmp.Or(err, listErr)
+}
