@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/session"
 )
@@ -28,6 +29,23 @@ func TestAnotherPrincipalCannotListLoadForkOrDelete(t *testing.T) {
 	}
 	equal(t, alice.titles("{}"), `["alice's"]`)
 	equal(t, alice.load(id), "user:alice's|agent:re alice's")
+}
+
+func TestASessionWhoseNoteCannotBeReadIsNotCalledUnknown(t *testing.T) {
+	w := newWorld(t)
+	r := w.start(setup{})
+	id := r.newSession()
+	r.turn(id, "one")
+	r.ok("session/close", sessionParams(id))
+	note := editorFile(must(project.Stores())[0], id)
+	if err := os.Remove(note); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Mkdir(note, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	r.refused(codeInternal, "session/load", w.about(id))
+	r.refused(codeInternal, "session/delete", sessionParams(id))
 }
 
 func TestListAndLoadReachEveryProject(t *testing.T) {

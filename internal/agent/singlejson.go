@@ -26,7 +26,7 @@ func SingleJSON(r io.Reader, from Position) iter.Seq2[Record, error] {
 			return
 		}
 		s := &jsonSplitter{in: in}
-		if mark, _ := in.Peek(len(byteOrderMark)); string(mark) == byteOrderMark {
+		if mark, _ := in.Peek(len(byteOrderMark)); string(mark) == byteOrderMark { // The next read meets a failure again.
 			_, _ = in.Discard(len(mark)) // they are in the buffer
 			s.skipped = int64(len(mark))
 			s.at.Offset = s.skipped

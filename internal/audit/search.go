@@ -172,7 +172,7 @@ func lastInCommon(s *snapshot.Store, a, b string, after int64) int64 {
 	next, stop := iter.Pull2(s.Entries(b, after+1))
 	defer stop()
 	for e, err := range s.Entries(a, after+1) {
-		if other, _, _ := next(); err != nil || other.ID != e.ID {
+		if other, _, _ := next(); err != nil || other.ID != e.ID { // What cannot be read matches nothing.
 			break
 		}
 		after = e.Sequence

@@ -163,7 +163,7 @@ func (s *survey) lastGood(id string) (best snapshot.Snapshot, found bool) {
 			if snap, err := s.store.Read(at); err == nil && snap.Session.ID == id {
 				return snap, true
 			}
-			commit, _ := s.repo.Commit(at)
+			commit, _ := s.repo.Commit(at) // A damaged one has no parent to go on with.
 			seen[at], at = true, firstParent(commit)
 		}
 	}
