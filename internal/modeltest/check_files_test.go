@@ -34,7 +34,7 @@ func (w *world) checkFolders(o *outcome) {
 
 // checkAcknowledged checks that a snapshot which a command reported holds the given disk.
 func (w *world) checkAcknowledged(c *commit, v view) {
-	if diff := v.mismatch(c.files); diff != "" || c.files == nil {
+	if diff := v.mismatch(c, nil); diff != "" || c.files == nil {
 		w.Fatalf("%v does not hold the files that were on disk:%s", c, diff)
 	}
 }

@@ -38,8 +38,8 @@ func (w *world) checkStores(o *outcome) {
 		}
 		w.readSessions(s)
 	}
-	if o.ending == refused && !maps.EqualFunc(o.old, s.sessions, slices.Equal) {
-		w.Fatalf("%s was refused, but changed the sessions", o.call)
+	if o.ending == refused {
+		w.checkNothingAdded(o)
 	}
 	w.checkKept(s, o.old, o)
 	w.checkNew(s, o)
@@ -49,6 +49,18 @@ func (w *world) checkStores(o *outcome) {
 		w.readSessions(w.remote)
 		w.checkKept(w.remote, old, &outcome{call: &call{}}) // No command may take anything from it.
 		w.checkNew(w.remote, o)
+	}
+}
+
+// checkNothingAdded allows for one thing: before a command decides anything, it brings an
+// agent's session level with the transcript.
+func (w *world) checkNothingAdded(o *outcome) {
+	old := o.old.commits()
+	for c := range o.in.store.sessions.commits() {
+		caughtUp := c.Session.Native.Agent != "" && c.Kind != "safety" && (c.Kind != "restore" || c.Restored.Interrupted)
+		if !old[c] && !caughtUp {
+			w.Fatalf("%s was refused, but added %v", o.call, c)
+		}
 	}
 }
 
@@ -144,12 +156,12 @@ func (w *world) checkTaken(c *commit, o *outcome) {
 		return
 	}
 	for _, f := range o.in.folders {
-		if o.before[f].mismatch(c.files) == "" || o.after[f].mismatch(c.files) == "" {
+		if o.before[f].mismatch(c, o.old) == "" || o.after[f].mismatch(c, o.old) == "" {
 			return
 		}
 	}
 	w.Fatalf("%v holds files that no folder had.\nAgainst %s before the command:%s\nAnd after it:%s",
-		c, o.in, o.before[o.in].mismatch(c.files), o.after[o.in].mismatch(c.files))
+		c, o.in, o.before[o.in].mismatch(c, o.old), o.after[o.in].mismatch(c, o.old))
 }
 
 func (c *commit) readsNoFiles() bool {

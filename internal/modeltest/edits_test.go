@@ -228,4 +228,5 @@ func (w *world) changeTracking(f *folder) {
 func (w *world) git(f *folder, args ...string) {
 	w.note(f, "git %s", strings.Join(args, " "))
 	f.home.Git(f.dir, args...)
+	f.tracked = strings.Split(f.home.Git(f.dir, "ls-files", "-z"), "\x00")
 }

@@ -14,8 +14,12 @@ type agent struct {
 	id, path   string
 	transcript []byte
 	last       string // the id of the transcript's last line
-	prompt     string // of the turn that it is in, if any
+
+	prompt string  // of the turn that it is in, if any
+	tip    *commit // the snapshot that its last hook left as the newest, if the model knows it
 }
+
+type object = map[string]any
 
 // hook sends the agent's next event. Edits between two events stand for its tools.
 func (w *world) hook(f *folder) *call {
@@ -24,28 +28,54 @@ func (w *world) hook(f *folder) *call {
 		f.agent = &agent{id: id, path: filepath.Join(f.home.Temp, id+".jsonl")}
 	}
 	a := f.agent
-	event := map[string]any{"session_id": a.id, "transcript_path": a.path, "cwd": f.dir}
-	switch {
-	case a.prompt == "":
-		a.prompt = w.unique("q")
-		event["hook_event_name"], event["prompt"], event["prompt_id"] = "UserPromptSubmit", a.prompt, a.prompt
-	default:
-		answer := w.unique("a")
-		w.say(a, "user", map[string]any{"content": a.prompt})
-		w.say(a, "assistant", map[string]any{"id": answer, "stop_reason": "end_turn", "content": []any{map[string]any{"type": "text", "text": answer}}})
-		event["hook_event_name"], event["last_assistant_message"], event["prompt_id"] = "Stop", answer, a.prompt
-		a.prompt = ""
-	}
+	// If another command has closed the agent's turn, the rest of that turn reads no files.
+	readsFiles := a.prompt == "" || a.tip != nil && f.store.sessions.endWith(a.tip)
+	event := w.nextEvent(a)
+	event["session_id"], event["transcript_path"], event["cwd"] = a.id, a.path, f.dir
 	stdin, err := json.Marshal(event)
 	w.must(err)
 	w.note(f, "# the agent's session %s sends %s", a.id, event["hook_event_name"])
-	return &call{name: "hook", in: f, args: []string{"hook", "claude-code"}, stdin: string(stdin), check: w.checkHookRecorded}
+	a.tip = nil
+	c := &call{name: "hook", in: f, args: []string{"hook", "claude-code"}, stdin: string(stdin)}
+	if readsFiles {
+		c.check = w.checkHookRecorded
+	}
+	return c
 }
 
-func (w *world) say(a *agent, role string, message map[string]any) {
+// checkHookRecorded looks for the files in the folder's current session, as a hook prints nothing.
+func (w *world) checkHookRecorded(o *outcome) {
+	f := o.in
+	var status struct{ Tip struct{ Commit string } }
+	w.must(json.Unmarshal([]byte(f.home.MustRun(f.home.Command(f.dir, w.binary, "status", "--json"))), &status))
+	tip := w.named(o, status.Tip.Commit)
+	w.checkAcknowledged(tip, o.before[f])
+	f.session, f.agent.tip = tip.Session.ID, tip
+}
+
+func (w *world) nextEvent(a *agent) object {
+	if a.prompt == "" {
+		a.prompt = w.unique("q")
+		w.say(a, "user", object{"content": a.prompt})
+		return object{"hook_event_name": "UserPromptSubmit", "prompt_id": a.prompt, "prompt": a.prompt}
+	}
+	id := w.unique("a")
+	if w.oneIn(3) {
+		input := object{"command": "make"}
+		w.say(a, "assistant", object{"id": id, "stop_reason": "tool_use", "content": []object{{"type": "tool_use", "id": id, "name": "Bash", "input": input}}})
+		w.say(a, "user", object{"content": []object{{"type": "tool_result", "tool_use_id": id, "content": "done"}}})
+		return object{"hook_event_name": "PostToolUse", "prompt_id": a.prompt, "tool_use_id": id, "tool_name": "Bash", "tool_input": input}
+	}
+	w.say(a, "assistant", object{"id": id, "stop_reason": "end_turn", "content": []object{{"type": "text", "text": id}}})
+	stop := object{"hook_event_name": "Stop", "prompt_id": a.prompt, "last_assistant_message": id}
+	a.prompt = ""
+	return stop
+}
+
+func (w *world) say(a *agent, role string, message object) {
 	message["role"] = role
 	id := w.unique("u")
-	fields := map[string]any{"type": role, "uuid": id, "sessionId": a.id, "promptId": a.prompt, "message": message}
+	fields := object{"type": role, "uuid": id, "sessionId": a.id, "promptId": a.prompt, "message": message}
 	if a.last != "" {
 		fields["parentUuid"] = a.last
 	}
@@ -53,16 +83,4 @@ func (w *world) say(a *agent, role string, message map[string]any) {
 	w.must(err)
 	a.last, a.transcript = id, fmt.Appendf(a.transcript, "%s\n", line)
 	w.must(os.WriteFile(a.path, a.transcript, 0o600))
-}
-
-// checkHookRecorded looks for the files in every session, since a hook does not say which it used.
-func (w *world) checkHookRecorded(o *outcome) {
-	f := o.in
-	for _, id := range f.store.order {
-		if tip := f.store.sessions.tip(id); tip.files != nil && o.before[f].mismatch(tip.files) == "" {
-			f.session = id
-			return
-		}
-	}
-	w.Fatalf("after the hook, no session ends with the files of %s", f)
 }

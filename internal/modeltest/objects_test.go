@@ -33,6 +33,7 @@ type facts struct {
 	Restored struct{ Interrupted bool }
 	Session  struct {
 		ID, Leaf  string
+		Native    struct{ Agent string }
 		CreatedAt time.Time `json:"created_at"`
 	}
 }

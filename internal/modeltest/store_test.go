@@ -74,6 +74,9 @@ func (w *world) readSessions(s *store) {
 
 func (h histories) tip(id string) *commit { return h[id][len(h[id])-1] }
 
+// endWith reports whether c is the newest snapshot of its session.
+func (h histories) endWith(c *commit) bool { return h[c.Session.ID] != nil && h.tip(c.Session.ID) == c }
+
 // commits returns all that the sessions reach.
 func (h histories) commits() map[*commit]bool {
 	all := map[*commit]bool{}

@@ -41,14 +41,20 @@ func (v view) passesFor(path string, e entry) bool {
 }
 
 // mismatch lists how a snapshot's files differ from those that it should have taken.
-func (v view) mismatch(files tree) string {
+// Around a restore it may also hold ignored files, so that undo can remove them, but only
+// with bytes that the store already had.
+func (v view) mismatch(c *commit, stored histories) string {
 	want := maps.Clone(v.recorded)
-	for path := range v.stale {
-		if want[path].kind != absent && v.passesFor(path, files[path]) {
-			want[path] = files[path]
+	aroundRestore := c.Kind == "safety" || c.Kind == "restore"
+	for path, e := range c.files {
+		if !v.passesFor(path, e) {
+			continue
+		}
+		if want[path].kind != absent || aroundRestore && stored.holds(path, e) {
+			want[path] = e
 		}
 	}
-	return differences(files, want)
+	return differences(c.files, want)
 }
 
 // ignoreVerdict is git's last answer for a folder, with all that it depended on.
@@ -67,7 +73,8 @@ func (w *world) ignoredPaths(f *folder, disk tree) map[string]bool {
 	if !f.isRepo {
 		gitDir = filepath.Join(w.neutral.Temp, "empty.git")
 	}
-	cmd := f.home.Command(f.dir, "git", "--git-dir", gitDir, "--work-tree", ".", "check-ignore", "--stdin", "-z")
+	// With the index, git would take a folder for tracked because a file of that name is.
+	cmd := f.home.Command(f.dir, "git", "--git-dir", gitDir, "--work-tree", ".", "check-ignore", "--no-index", "--stdin", "-z")
 	cmd.Stdin = strings.NewReader(strings.Join(paths(disk), "\x00"))
 	r := f.home.Run(cmd)
 	if r.Code != 0 && r.Code != 1 { // 1: none is ignored
@@ -75,9 +82,17 @@ func (w *world) ignoredPaths(f *folder, disk tree) map[string]bool {
 	}
 	f.ignored = ignoreVerdict{inputs, map[string]bool{}}
 	for path := range strings.SplitSeq(r.Stdout, "\x00") {
-		f.ignored.paths[path] = true
+		f.ignored.paths[path] = !f.tracks(path, disk[path])
 	}
 	return f.ignored.paths
+}
+
+// tracks reports whether the index has a file, or anything in a folder.
+func (f *folder) tracks(path string, e entry) bool {
+	if e.kind != directory {
+		return slices.Contains(f.tracked, path)
+	}
+	return slices.ContainsFunc(f.tracked, func(file string) bool { return strings.HasPrefix(file, path+"/") })
 }
 
 func (w *world) ignoreInputs(f *folder, disk tree) string {
@@ -88,12 +103,10 @@ func (w *world) ignoreInputs(f *folder, disk tree) string {
 			fmt.Fprintf(&inputs, "%q\n", disk[path].content)
 		}
 	}
-	for _, path := range []string{excludeFile, ".git/index"} {
-		content, err := os.ReadFile(f.abs(path))
-		if !errors.Is(err, fs.ErrNotExist) {
-			w.must(err)
-		}
-		fmt.Fprintf(&inputs, "%d %s", len(content), content)
+	rules, err := os.ReadFile(f.abs(excludeFile))
+	if !errors.Is(err, fs.ErrNotExist) {
+		w.must(err)
 	}
+	fmt.Fprintf(&inputs, "%q %q", rules, f.tracked)
 	return inputs.String()
 }

@@ -44,8 +44,9 @@ type machine struct {
 // folder is a workspace.
 type folder struct {
 	*machine
-	dir    string
-	isRepo bool
+	dir     string
+	isRepo  bool
+	tracked []string // the paths in its index
 
 	session  string // the last one that a command used here
 	turnOpen string // the session in which turn begin last succeeded
