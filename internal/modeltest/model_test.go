@@ -17,6 +17,7 @@ import (
 var (
 	seedsFlag  = flag.String("seeds", "", "the seeds to play, such as 7 or 1-200")
 	stepsFlag  = flag.Int("steps", 100, "the commands to run in each seed")
+	keepFlag   = flag.String("keep", "", "copy the stores and folders of each seed that fails to this absolute path")
 	binaryFlag = flag.String("binary", "", "test this sessgit, built with -tags faults, and not the checkout's")
 )
 

@@ -5,6 +5,7 @@ package modeltest
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -75,10 +76,27 @@ func newWorld(t *testing.T, binary string, seed uint64, counts *tally) *world {
 	for i, name := range []string{"A", "B"} {
 		w.machines[i] = w.newMachine(name)
 	}
+	t.Cleanup(func() { w.keepIfFailed(seed) }) // before the homes go
 	for _, m := range w.machines {
 		w.run(w.start(m.folders[0]))
 	}
 	return w
+}
+
+// keepIfFailed copies the stores and folders to where the flag says.
+func (w *world) keepIfFailed(seed uint64) {
+	if !w.Failed() || *keepFlag == "" {
+		return
+	}
+	for _, m := range w.machines {
+		to := filepath.Join(*keepFlag, fmt.Sprint("seed", seed), m.name)
+		w.must(os.MkdirAll(to, 0o700))
+		args := []string{"-a", m.store.dir}
+		for _, f := range m.folders {
+			args = append(args, f.dir)
+		}
+		w.neutral.MustRun(w.neutral.Command("", "cp", append(args, to)...))
+	}
 }
 
 func (w *world) newMachine(name string) *machine {

@@ -105,7 +105,7 @@ func (w *Workspace) Plan(ctx context.Context, r *repo.Repo, current *Capture, ta
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{Plan: plan, target: t, selection: newSelection(o.Paths), made: newPathSet(o.Made).paths}
+	p := &planner{Plan: plan, target: t, selection: newSelection(o.Paths), made: newPathSet(o.Made)}
 	root := current.folders[0]
 	top := &place{site: &site{found: root.stamp, mode: root.mode}, have: root, tree: target.Tree, base: &current.base}
 	top.whole = len(o.Paths) == 0 || p.selection.names("")

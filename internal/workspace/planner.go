@@ -15,7 +15,7 @@ type planner struct {
 	*Plan
 	target    *target
 	selection selection
-	made      map[string]bool
+	made      pathSet
 }
 
 // place is a folder on the planner's way.
@@ -29,6 +29,9 @@ type place struct {
 	// doomed is set where the target has a file in place of this folder or one
 	// above it, so that the target's ignore files say nothing about its content.
 	doomed bool
+	// leftOut is why the target would not have recorded this folder, which is
+	// entered only for what is known to have come later.
+	leftOut string
 
 	entries []entry
 	wants   []wanted
@@ -91,7 +94,7 @@ func (p *planner) covers(at *place, name string) bool {
 // below returns the place of a subfolder that is on disk with stamp found, if at all.
 func (p *planner) below(at *place, name string, found stamp) *place {
 	s := &site{path: join(at.path, name), parent: at.site, found: found, mode: found.mode}
-	return &place{site: s, up: at, depth: at.depth + 1, whole: p.covers(at, name), doomed: at.doomed}
+	return &place{site: s, up: at, depth: at.depth + 1, whole: p.covers(at, name), doomed: at.doomed, leftOut: at.leftOut}
 }
 
 // state returns the subfolder that an entry stands for, if any, and why the
@@ -126,14 +129,19 @@ func (p *planner) remove(ctx context.Context, at *place, e *entry) error {
 		}
 		return nil
 	}
-	if left, err := p.leftOutOfTarget(at, path, child != nil); left != "" || err != nil {
-		p.spare(path, left)
+	leftOut, err := p.leftOutOfTarget(at, path, child != nil)
+	switch {
+	case err != nil:
 		return err
-	}
-	if child != nil {
+	case leftOut != "" && child != nil && p.made.parents[path]:
+		sub := p.below(at, child.name, child.stamp)
+		sub.have, sub.leftOut = child, leftOut
+		return p.walk(ctx, sub)
+	case leftOut != "":
+		p.spare(path, leftOut)
+	case child != nil:
 		return p.removeFolder(ctx, at, child, false)
-	}
-	if p.covers(at, e.name) {
+	case p.covers(at, e.name):
 		at.delete(e)
 		p.change(path, Delete, false)
 	}
@@ -165,7 +173,7 @@ func (p *planner) removeFolder(ctx context.Context, at *place, child *folder, fo
 	if err := p.walk(ctx, sub); err != nil {
 		return err
 	}
-	emptied := sub.whole || p.made[sub.path] && sub.freed == len(sub.entries)
+	emptied := sub.whole || p.made.paths[sub.path] && sub.freed == len(sub.entries)
 	sub.remove = emptied && len(p.Spared) == spared && !child.holdsUnsaved()
 	if sub.remove {
 		at.free(child.name, child.stamp)
@@ -179,8 +187,11 @@ func (p *planner) removeFolder(ctx context.Context, at *place, child *folder, fo
 // leftOutOfTarget says why the target would not have recorded a path. Its lack of
 // the path then does not show that the path was not there.
 func (p *planner) leftOutOfTarget(at *place, path string, isDir bool) (string, error) {
-	if at.doomed || p.made[path] {
+	if at.doomed || p.made.paths[path] {
 		return "", nil
+	}
+	if at.leftOut != "" {
+		return at.leftOut, nil
 	}
 	if why, ok := p.target.skipped[path]; ok {
 		return cmp.Or(why, ReasonIgnoredInTarget), nil
