@@ -83,17 +83,14 @@ func (job restoreJob) describe() string {
 }
 
 // finishCommand is the command line that finishes the job after it was cut off. It
-// works in any folder of the project.
+// works in any folder.
 func (job restoreJob) finishCommand(session, root string) string {
 	if job.kind == merging || job.kind == undoing {
-		return undoCommand(session)
+		return undoCommand(session, root)
 	}
-	argv := []string{"sessgit", "restore", job.target.Commit.Short(), "-s", session}
+	argv := []string{"sessgit", "restore", job.target.Commit.Short(), "-s", session, "-C", root}
 	if job.Force {
 		argv = append(argv, "--force")
-	}
-	if len(job.Paths) > 0 {
-		argv = append(argv, "-C", root) // The command line takes paths from where the user stands.
 	}
 	if job.FilesOnly {
 		argv = slices.Concat(argv, []string{"--files-only", "--"}, job.Paths)
@@ -101,14 +98,16 @@ func (job restoreJob) finishCommand(session, root string) string {
 	return term.Quote(argv...)
 }
 
-func undoCommand(session string) string { return term.Quote("sessgit", "undo", "-s", session) }
+func undoCommand(session, root string) string {
+	return term.Quote("sessgit", "undo", "-s", session, "-C", root)
+}
 
 // cutOff is the error of a job that failed after it had begun to change files.
 func (job restoreJob) cutOff(session, root string, cause error) error {
 	what, advice := job.op(), "to finish it, run "+job.finishCommand(session, root)
 	switch {
 	case job.kind == merging:
-		advice = "to go back, run " + undoCommand(session)
+		advice = "to go back, run " + undoCommand(session, root)
 	case job.root != "":
 		what = "checkout into " + job.root
 	case job.kind != undoing:

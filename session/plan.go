@@ -2,6 +2,8 @@ package session
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/sessgit/sessgit/internal/workspace"
 )
@@ -94,6 +96,9 @@ func (tx *Tx) planFiles(ctx context.Context, job restoreJob) (*workspace.Plan, e
 		return nil, nil
 	}
 	if _, err := tx.currentFiles(ctx); err != nil {
+		if errors.Is(err, workspace.ErrTooLarge) && job.kind == restoring && len(job.Paths) == 0 {
+			err = fmt.Errorf("%w; to get some files back now, name the paths", err)
+		}
 		return nil, err
 	}
 	o := workspace.PlanOptions{Paths: job.Paths, Made: job.made}
