@@ -88,7 +88,7 @@ func TestAWriteThatMovesNoTimestampIsSavedBeforeARestore(t *testing.T) {
 
 // appendAllAlong adds numbered lines to the files in turn, opening each by its name.
 // stop returns how many it wrote.
-func (d desk) appendAllAlong(names []string) (stop func() int) {
+func (d desk) appendAllAlong(names []string, round int) (stop func() int) {
 	var stopped atomic.Bool
 	written := make(chan int)
 	go func() {
@@ -96,7 +96,7 @@ func (d desk) appendAllAlong(names []string) (stop func() int) {
 		for ; !stopped.Load(); n++ {
 			file, err := os.OpenFile(filepath.Join(d.dir, names[n*7%len(names)]), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 			if err == nil {
-				_, err = fmt.Fprintf(file, "line %d.\n", n)
+				_, err = fmt.Fprintf(file, "line %d-%d.\n", round, n)
 				_ = file.Close()
 			}
 			if err != nil {
@@ -125,9 +125,9 @@ func TestAppendsBesideARestoreAreOnDiskOrInHistory(t *testing.T) {
 	names, old := numberedFiles(400, "old\n")
 	d := newDesk(t, old)
 	_, changed := numberedFiles(400, "changed\n")
-	for range 6 {
+	for round := range 6 {
 		testutil.WriteFiles(t, d.dir, changed)
-		stop := d.appendAllAlong(names)
+		stop := d.appendAllAlong(names, round)
 		r := d.home.Sessgit(d.dir, "restore", "@0", "--json")
 		written := stop()
 		if r.Code != 0 && r.Code != 3 {
@@ -138,11 +138,11 @@ func TestAppendsBesideARestoreAreOnDiskOrInHistory(t *testing.T) {
 			everything += content
 		}
 		found := map[string]bool{}
-		for _, line := range regexp.MustCompile(`line \d+\.`).FindAllString(everything, -1) {
+		for _, line := range regexp.MustCompile(`line \d+-\d+\.`).FindAllString(everything, -1) {
 			found[line] = true
 		}
 		for n := range written {
-			if line := fmt.Sprintf("line %d.", n); !found[line] {
+			if line := fmt.Sprintf("line %d-%d.", round, n); !found[line] {
 				t.Fatalf("%q, of %d, is nowhere", line, written)
 			}
 		}
@@ -154,9 +154,9 @@ func TestARestoreListsNoPathAsBothKeptAndChanged(t *testing.T) {
 	names, old := numberedFiles(400, "old\n")
 	d := newDesk(t, old)
 	_, changed := numberedFiles(400, "changed\n")
-	for range 50 {
+	for round := range 50 {
 		testutil.WriteFiles(t, d.dir, changed)
-		stop := d.appendAllAlong(names)
+		stop := d.appendAllAlong(names, round)
 		result := d.home.Sessgit(d.dir, "restore", "@0", "--json").Stdout
 		stop()
 		kept, changes := gjson.Get(result, "kept.#.path").Array(), gjson.Get(result, "changes.#.path").Array()
