@@ -3,10 +3,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -86,23 +88,27 @@ func TestAWriteThatMovesNoTimestampIsSavedBeforeARestore(t *testing.T) {
 	d.sound()
 }
 
-// appendAllAlong adds numbered lines to the files in turn, opening each by its name.
-// stop returns how many it wrote.
-func (d desk) appendAllAlong(names []string, round int) (stop func() int) {
+// appendJustAhead follows a restore through the files, which it replaces in order.
+// As soon as one has the content old, a numbered line is added to the next, which is
+// opened by its name. stop returns how many lines were written.
+func (d desk) appendJustAhead(names []string, old string, round int) (stop func() int) {
 	var stopped atomic.Bool
 	written := make(chan int)
 	go func() {
 		n := 0
-		for ; !stopped.Load(); n++ {
-			file, err := os.OpenFile(filepath.Join(d.dir, names[n*7%len(names)]), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
-			if err == nil {
-				_, err = fmt.Fprintf(file, "line %d-%d.\n", round, n)
-				_ = file.Close()
+		// Nothing can guard a write to the last files from a program that is held up
+		// inside its open until the restore has ended.
+		for i := 0; i < len(names)/2; i += 2 {
+			for !stopped.Load() && d.sizeOf(names[i]) != len(old) {
+				runtime.Gosched()
 			}
-			if err != nil {
+			for range n % 40 { // Each round trip to the kernel moves the aim a little.
+				d.sizeOf(names[i])
+			}
+			if err := appendLine(filepath.Join(d.dir, names[i+1]), fmt.Sprintf("line %d-%d.", round, n)); err != nil {
 				d.Error(err)
 			}
-			time.Sleep(200 * time.Microsecond)
+			n++
 		}
 		written <- n
 	}()
@@ -112,10 +118,27 @@ func (d desk) appendAllAlong(names []string, round int) (stop func() int) {
 	}
 }
 
+func (d desk) sizeOf(name string) int {
+	info, err := os.Stat(filepath.Join(d.dir, name))
+	if err != nil {
+		return -1
+	}
+	return int(info.Size())
+}
+
+func appendLine(path, line string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(file, line)
+	return errors.Join(err, file.Close())
+}
+
 func numberedFiles(n int, content string) (names []string, files map[string]string) {
 	files = map[string]string{}
 	for i := range n {
-		names = append(names, fmt.Sprint("f", i))
+		names = append(names, fmt.Sprintf("f%03d", i))
 		files[names[i]] = content
 	}
 	return names, files
@@ -127,7 +150,7 @@ func TestAppendsBesideARestoreAreOnDiskOrInHistory(t *testing.T) {
 	_, changed := numberedFiles(400, "changed\n")
 	for round := range 6 {
 		testutil.WriteFiles(t, d.dir, changed)
-		stop := d.appendAllAlong(names, round)
+		stop := d.appendJustAhead(names, "old\n", round)
 		r := d.home.Sessgit(d.dir, "restore", "@0", "--json")
 		written := stop()
 		if r.Code != 0 && r.Code != 3 {
@@ -156,7 +179,7 @@ func TestARestoreListsNoPathAsBothKeptAndChanged(t *testing.T) {
 	_, changed := numberedFiles(400, "changed\n")
 	for round := range 50 {
 		testutil.WriteFiles(t, d.dir, changed)
-		stop := d.appendAllAlong(names, round)
+		stop := d.appendJustAhead(names, "old\n", round)
 		result := d.home.Sessgit(d.dir, "restore", "@0", "--json").Stdout
 		stop()
 		kept, changes := gjson.Get(result, "kept.#.path").Array(), gjson.Get(result, "changes.#.path").Array()

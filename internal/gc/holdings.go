@@ -133,7 +133,7 @@ func (s *surveyor) readManifest(files workspace.Files) error {
 		return err
 	}
 	for _, skipped := range m.Skipped {
-		if skipped.Reason == reasonPurged && slices.Contains(s.paths, skipped.Path) {
+		if skipped.Reason == workspace.ReasonPurged && slices.Contains(s.paths, skipped.Path) {
 			s.known[skipped.Path] = true
 		}
 	}

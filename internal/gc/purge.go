@@ -16,9 +16,6 @@ import (
 	"github.com/sessgit/sessgit/snapshot"
 )
 
-// reasonPurged is why a manifest lists a purged path as left out.
-const reasonPurged = "purged"
-
 // Purge is a plan to remove files or folders from all of a store's history.
 type Purge struct {
 	Holdings
@@ -110,7 +107,7 @@ func without(b *repo.Batch, files workspace.Files, paths []string) (workspace.Fi
 	}
 	m.Skipped = slices.DeleteFunc(m.Skipped, func(s workspace.Skipped) bool { return slices.Contains(paths, s.Path) })
 	for _, path := range paths {
-		m.Skipped = append(m.Skipped, workspace.Skipped{Path: path, Reason: reasonPurged})
+		m.Skipped = append(m.Skipped, workspace.Skipped{Path: path, Reason: workspace.ReasonPurged})
 	}
 	files.Manifest, err = m.Write(b)
 	return files, err

@@ -65,9 +65,11 @@ type reply struct {
 	ExitCode            int `json:"exit_code"`
 	restoredReply
 	Restored *restoredReply // of resume
-	Sessions []struct{ ID, Status string }
+	Sessions []transferred
 	Error    struct{ Code, Message string }
 }
+
+type transferred struct{ ID, Status string }
 
 type restoredReply struct {
 	Target, Before, After string

@@ -5,6 +5,7 @@ package modeltest
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/sessgit/sessgit/internal/testutil"
@@ -28,11 +29,19 @@ func (w *world) pushing(f *folder, sessions []string, args ...string) *call {
 	return &call{
 		name: "push", in: f, args: append([]string{"push"}, args...), diverges: true, refusals: []string{turnInFlight},
 		check: func(o *outcome) {
+			// One that is behind, and has only been resumed here, has nothing to send.
+			sent := slices.DeleteFunc(slices.Clone(sessions), func(id string) bool {
+				return slices.Contains(o.reply.Sessions, transferred{id, "behind"}) && !slices.ContainsFunc(f.store.sessions[id], w.isUnsentWork)
+			})
 			if o.ending == succeeded {
-				w.checkArrived(f.store, w.remote, sessions)
+				w.checkArrived(f.store, w.remote, sent)
 			}
 		},
 	}
+}
+
+func (w *world) isUnsentWork(c *commit) bool {
+	return slices.Contains([]string{"delta", "step", "manual"}, c.Kind) && w.remote.sessionWith(c) == ""
 }
 
 func (w *world) pull(f *folder) *call {

@@ -29,7 +29,15 @@ func (r *Request) CurrentID() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return place.Current()
+	id, err := place.Current()
+	if id == "" || err != nil {
+		return "", err
+	}
+	// A deletion that was cut off leaves the session's binding behind.
+	if _, err := r.Get(id); errors.Is(err, session.ErrNotFound) {
+		return "", nil
+	}
+	return id, nil
 }
 
 // Session is the session of [Request.SessionID], or an error if there is none.

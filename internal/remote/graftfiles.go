@@ -22,11 +22,15 @@ type filesGraft struct {
 
 // files grafts a workspace. It differs from now only in files that hold a secret or a mask.
 func (g grafter) files(now, before, onto snapshot.Files) (snapshot.Files, error) {
-	switch {
-	case now.IsZero():
+	if now.IsZero() || now == before && before == onto {
 		return now, nil
-	case now == before && !onto.IsZero():
-		return onto, nil
+	}
+	if now == before && !onto.IsZero() {
+		// A purged file may have changed, though the two look alike.
+		m, err := workspace.ReadManifest(g.repo, workspace.Files(now))
+		if err != nil || !slices.ContainsFunc(m.Skipped, func(s workspace.Skipped) bool { return s.Reason == workspace.ReasonPurged }) {
+			return onto, err
+		}
 	}
 	f := filesGraft{g, workspace.Files(now), workspace.Files(before), workspace.Files(onto), map[string]repo.TreeEntry{}, map[string]bool{}}
 	if err := f.carryMasks(); err != nil {

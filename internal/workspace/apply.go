@@ -27,6 +27,9 @@ type applier struct {
 	mu      sync.Mutex
 	written map[string]entry // by path
 	late    []Skipped        // what turned out to be in the way
+
+	displaced     []displaced
+	displacedSize int64
 }
 
 // Apply carries the plan out, and returns the resulting state, written to b. The
@@ -89,12 +92,14 @@ func (a *applier) run(ctx context.Context) error {
 // inParallel gives each folder to one goroutine: a file system locks the folder
 // for each new name anyway, and names that it takes for the same cannot race.
 func (a *applier) inParallel(ctx context.Context, do func(context.Context, *site) error) error {
-	return forEach(ctx, a.sites, func(s **site, _ *struct{}) error {
+	err := forEach(ctx, a.sites, func(s **site, _ *struct{}) error {
 		if (*s).blocked {
 			return nil
 		}
 		return do(ctx, *s)
 	})
+	removeErr := a.removeDisplaced() // A restore that failed must free the room too.
+	return cmp.Or(err, removeErr)
 }
 
 func (a *applier) failure(path string, err error) error {

@@ -15,11 +15,74 @@ import (
 // A file that a restore replaces or deletes first loses its name, then is hashed,
 // and only then removed. So a program that opens it by name cannot write between
 // the check and the removal. A file that fails the check gets its name back.
+//
+// That leaves a program which had looked the name up, and was not yet given the
+// file. No system tells of one, so the removal waits for the end of the work, and
+// for another look.
 
-// writerGrace is how long a whole restore waits, in all, for programs to close
-// the files that it has taken from under them. An append takes far less, and a
-// program that keeps its file open would take for ever.
+// writerGrace is how long a restore waits for a program to close a file that it has
+// taken from under it. An append takes far less, and a program that keeps its file
+// open would take for ever: so a restore waits in vain no longer than this in all.
 const writerGrace = 250 * time.Millisecond
+
+// maxDisplaced bounds the bytes that wait for their removal, and so take up room twice.
+const maxDisplaced = 64 << 20
+
+// displaced is a file that has lost its name, and has passed the check.
+type displaced struct {
+	site  *site
+	name  string // the one it had
+	aside string // where it is now
+	old   *entry
+}
+
+// removeLater queues a file for [applier.removeDisplaced].
+func (a *applier) removeLater(d displaced) error {
+	a.mu.Lock()
+	a.displaced = append(a.displaced, d)
+	a.displacedSize += d.old.size
+	full := a.displacedSize > maxDisplaced
+	a.mu.Unlock()
+	if full {
+		return a.removeDisplaced()
+	}
+	return nil
+}
+
+// removeDisplaced removes the queued files, but for any that was written to meanwhile.
+func (a *applier) removeDisplaced() error {
+	a.mu.Lock()
+	queue := a.displaced
+	a.displaced, a.displacedSize = nil, 0
+	a.mu.Unlock()
+	for _, d := range queue {
+		if d.old.mode.isFile() {
+			a.awaitWriters(d.aside)
+		}
+		now, err := lstat(d.aside)
+		switch {
+		case err != nil:
+		case now.size == d.old.size && (now.mtime == d.old.mtime || hasContent(d.aside, now, d.old.id)):
+			err = disk.Remove(d.aside)
+		default:
+			err = a.giveBack(d.site, d.name, d.aside)
+		}
+		if err != nil {
+			return a.failure(join(d.site.path, d.name), err)
+		}
+	}
+	return nil
+}
+
+// giveBack returns its name to a file that has changed, or gives it one like it.
+func (a *applier) giveBack(s *site, name, aside string) error {
+	err := disk.RenameNew(aside, filepath.Join(s.at, name))
+	if errors.Is(err, fs.ErrExist) {
+		return a.keepBeside(s, name, aside)
+	}
+	a.keep(join(s.path, name), ReasonChanged)
+	return err
+}
 
 // mayGo is a first look, which spares a file that has plainly changed the move.
 func mayGo(path string, old *entry) bool {
@@ -43,7 +106,11 @@ func (a *applier) awaitWriters(path string) {
 	}
 	defer file.close()
 	const pause = time.Millisecond
-	for file.openForWriting() && a.waited.Add(int64(pause)) <= int64(writerGrace) {
+	for waited := time.Duration(0); file.openForWriting(); waited += pause {
+		if waited+time.Duration(a.waited.Load()) >= writerGrace {
+			a.waited.Add(int64(waited))
+			return
+		}
 		time.Sleep(pause)
 	}
 }
@@ -60,13 +127,9 @@ func (a *applier) delete(s *site, old *entry) (bool, error) {
 		return false, err
 	}
 	if a.isStill(aside, old.mode, old.id) {
-		return true, disk.Remove(aside)
+		return true, a.removeLater(displaced{s, old.name, aside, old})
 	}
-	err := disk.RenameNew(aside, final)
-	if errors.Is(err, fs.ErrExist) {
-		err = a.keepBeside(s, old.name, aside)
-	}
-	return false, err
+	return false, a.giveBack(s, old.name, aside)
 }
 
 // replace puts w in place of what the plan found, and reports false if something
@@ -99,7 +162,7 @@ func (a *applier) replace(s *site, w write) (bool, error) {
 // exchange back. made is the new file's stamp.
 func (a *applier) keepExchange(s *site, w write, made stamp, aside string) (bool, error) {
 	if a.isStill(aside, w.old.mode, w.old.id) {
-		return true, disk.Remove(aside)
+		return true, a.removeLater(displaced{s, w.name, aside, w.old})
 	}
 	if disk.Exchange(aside, filepath.Join(s.at, w.name)) == nil && a.isStill(aside, made.mode, w.id) {
 		return false, disk.Remove(aside)

@@ -36,6 +36,7 @@ const (
 	ReasonIgnoredInTarget = "ignored in the snapshot"
 	ReasonHoldsUnsaved    = "holds files that are not recorded"
 	ReasonMasked          = "redacted in the snapshot"
+	ReasonPurged          = "purged"
 	ReasonChanged         = "changed during the restore"
 	ReasonNameClash       = "same name as another path on this file system"
 	ReasonExcluded        = "holds sessgit's own data"
