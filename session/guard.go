@@ -142,7 +142,11 @@ func (tx *Tx) lastSeen() (snapshot.Files, error) {
 	if tip, err := tx.snapshots.Tip(current); err == nil && !awaited {
 		return tip.Files, nil
 	}
-	if log := tx.place.CapturesSince(time.Now()); len(log) > 0 && tx.snapshots.Repo().Has(log[len(log)-1].Tree) {
+	log, err := tx.place.ReadLog(time.Now())
+	if err != nil {
+		return snapshot.Files{}, err
+	}
+	if len(log) > 0 && tx.snapshots.Repo().Has(log[len(log)-1].Tree) {
 		return snapshot.Files{Tree: log[len(log)-1].Tree}, nil
 	}
 	return tx.tip().Files, nil
@@ -154,7 +158,10 @@ func (tx *Tx) checkOthersWork(job restoreJob, plan *workspace.Plan) error {
 	if job.target.Kind == snapshot.Fork {
 		since = time.Time{} // Its files are older than it is.
 	}
-	log := tx.place.CapturesSince(since)
+	log, err := tx.place.ReadLog(since)
+	if err != nil {
+		return fmt.Errorf("cannot tell whose work this would undo: %w: add --force to save it and go on", err)
+	}
 	own := func(c project.Capture) bool { return c.Session == tx.state().ID || c.Session == job.source }
 	if len(log) < 2 || !slices.ContainsFunc(log[1:], func(c project.Capture) bool { return !own(c) }) {
 		return nil

@@ -63,6 +63,9 @@ func (p *Purge) Apply(ctx context.Context, path writepath.Path) error {
 		if err := p.rewriteRefs(ctx, refs); err != nil {
 			return err
 		}
+		if err := p.forgetSteps(); err != nil {
+			return err
+		}
 		return p.updateLogs(ctx)
 	})
 	if err != nil {
@@ -111,6 +114,19 @@ func without(b *repo.Batch, files workspace.Files, paths []string) (workspace.Fi
 	}
 	files.Manifest, err = m.Write(b)
 	return files, err
+}
+
+func (p *Purge) forgetSteps() error {
+	ids, err := p.store.Sessions()
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if err := project.ForgetSteps(dirOf(p.store), id, p.Known); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // updateLogs keeps true the record by which a restore tells whose work it would undo.

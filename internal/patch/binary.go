@@ -29,7 +29,8 @@ func (p *printer) literal(ctx context.Context, blob repo.ID) error {
 	defer content.Close()
 	p.line(HunkHeader, fmt.Sprint("literal ", size))
 	lines := base85Lines{emit: func(line string) error {
-		if p.line(ContextLine, line); p.err != nil {
+		p.line(ContextLine, line)
+		if p.err != nil {
 			return p.err
 		}
 		return ctx.Err()
@@ -58,7 +59,8 @@ type base85Lines struct {
 func (w *base85Lines) Write(data []byte) (int, error) {
 	for done := 0; done < len(data); {
 		n := copy(w.pending[w.used:], data[done:])
-		if done, w.used = done+n, w.used+n; w.used == len(w.pending) {
+		done, w.used = done+n, w.used+n
+		if w.used == len(w.pending) {
 			if err := w.flush(); err != nil {
 				return done, err
 			}

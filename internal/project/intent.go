@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -29,13 +30,7 @@ type Intent struct {
 const intentFile = "restore.json"
 
 // Intend notes a restore that is about to begin.
-func (w Workspace) Intend(intent Intent) error {
-	data, err := json.Marshal(intent)
-	if err != nil {
-		return err
-	}
-	return writeValue(w.path(intentFile), string(data))
-}
+func (w Workspace) Intend(intent Intent) error { return writeIntent(w.path(intentFile), intent) }
 
 // Pending returns the intent that has not been put away, or the zero one.
 func (w Workspace) Pending() (Intent, error) { return readIntent(w.path(intentFile)) }
@@ -60,6 +55,27 @@ func (w Workspace) LastIntent(session string) (Intent, error) {
 		return intent, err
 	}
 	return readIntent(filepath.Join(w.Store.Live(session), intentFile))
+}
+
+// ForgetSteps takes what concerns purged paths out of a session's last intent, where
+// a blob's id would let someone confirm a guess at its content.
+func ForgetSteps(store layout.Store, session string, paths []string) error {
+	file := filepath.Join(store.Live(session), intentFile)
+	intent, err := readIntent(file)
+	kept := intent.Steps.Without(paths)
+	if err != nil || len(kept) == len(intent.Steps) {
+		return err
+	}
+	intent.Steps = kept
+	return writeIntent(file, intent)
+}
+
+func writeIntent(path string, intent Intent) error {
+	data, err := json.Marshal(intent)
+	if err != nil {
+		return err
+	}
+	return writeValue(path, string(data))
 }
 
 // readIntent takes a damaged file for none: the snapshots hold every byte without it.

@@ -80,7 +80,8 @@ func (b *builder) storeTree(f *folder, old repo.ID, entries []entry, s *buildScr
 			s.tree = append(s.tree, repo.TreeEntry{Name: name, Mode: repo.ModeTree, ID: child.tree})
 		}
 	}
-	if f.tree = (repo.ID{}); len(s.tree) == 0 {
+	f.tree = repo.ID{}
+	if len(s.tree) == 0 {
 		return nil
 	}
 	data, err := repo.EncodeTree(s.tree)

@@ -162,7 +162,8 @@ func (c *Capture) Save(anchor string) (err error) {
 		c.saved = cacheHeader{} // The folders' locations may be of nodes never written.
 		return fmt.Errorf("cannot save the stat cache: %w", err)
 	}
-	if c.partial = false; c.mark != 0 {
+	c.partial = false
+	if c.mark != 0 {
 		w.Watcher.Follow(coverage(c.saved.state, c.mark, c.folders))
 	}
 	return nil
@@ -170,7 +171,7 @@ func (c *Capture) Save(anchor string) (err error) {
 
 // isWhole reports whether c has every folder at hand, as a restore needs.
 func (c *Capture) isWhole() bool {
-	return !slices.ContainsFunc(c.folders, func(f *folder) bool { return f.believed })
+	return !slices.ContainsFunc(c.folders, func(f *folder) bool { return f.unvisited })
 }
 
 // update captures again, looking only at the given folders. c must be whole, and
@@ -192,7 +193,7 @@ func (c *Capture) update(ctx context.Context, b *repo.Batch, o CaptureOptions, f
 	err = cache.openAll(root)
 	next.folders, next.saved, next.mark, next.partial = root.flatten(nil), c.saved, c.mark, next.partial || c.partial
 	for _, f := range next.folders {
-		f.believed = false
+		f.unvisited = false
 	}
 	return next, err
 }

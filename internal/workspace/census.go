@@ -14,7 +14,7 @@ type census struct {
 	tracked               uint64 // as in [summary], for any of the folders
 	modes                 [modeKinds]modeCount
 	notable               bool // the manifest may list something besides modes
-	restless              bool // it can change without an event for a watcher
+	unheard               bool // it can change without an event for a watcher
 }
 
 // The kinds of path that have a default mode.
@@ -56,7 +56,7 @@ func (m *modeCount) add(other modeCount) {
 func (c *census) add(other census) {
 	c.files, c.folders, c.bytes = c.files+other.files, c.folders+other.folders, c.bytes+other.bytes
 	c.tracked = max(c.tracked, other.tracked)
-	c.notable, c.restless = c.notable || other.notable, c.restless || other.restless
+	c.notable, c.unheard = c.notable || other.notable, c.unheard || other.unheard
 	for kind := range c.modes {
 		c.modes[kind].add(other.modes[kind])
 	}
@@ -64,7 +64,7 @@ func (c *census) add(other census) {
 
 // tally takes the folder's own census, and notes what it leaves out.
 func (f *folder) tally(entries []entry) {
-	c := census{folders: 1, tracked: f.tracked, restless: f.isRestless(entries)}
+	c := census{folders: 1, tracked: f.tracked, unheard: f.changesUnheard(entries)}
 	f.skipped = nil
 	if f.reason == included {
 		c.modes[kindFolder] = modeCount{1, f.mode.perm()}
@@ -86,8 +86,8 @@ func (f *folder) tally(entries []entry) {
 	f.own = c
 }
 
-// isRestless reports whether the folder's own record can change without an event in it.
-func (f *folder) isRestless(entries []entry) bool {
+// changesUnheard reports whether the folder's own record can change without an event in it.
+func (f *folder) changesUnheard(entries []entry) bool {
 	for i := range entries {
 		if entries[i].linked || entries[i].reason.passing() {
 			return true
@@ -131,14 +131,14 @@ func (c census) append(b []byte) []byte {
 	for _, m := range c.modes {
 		b = le.AppendUint16(le.AppendUint32(b, m.n), uint16(m.perm))
 	}
-	return appendBool(appendBool(b, c.notable), c.restless)
+	return appendBool(appendBool(b, c.notable), c.unheard)
 }
 
 func decodeCensus(b []byte) census {
 	le := binary.LittleEndian
 	c := census{
 		files: int64(le.Uint64(b)), folders: int64(le.Uint64(b[8:])), bytes: int64(le.Uint64(b[16:])),
-		tracked: le.Uint64(b[24:]), notable: b[censusSize-2] != 0, restless: b[censusSize-1] != 0,
+		tracked: le.Uint64(b[24:]), notable: b[censusSize-2] != 0, unheard: b[censusSize-1] != 0,
 	}
 	for kind := range c.modes {
 		m := b[32+6*kind:]

@@ -26,9 +26,9 @@ type folder struct {
 
 	// closed is set while only its parent's link says anything of the folder: its
 	// location, tree, inherited rules and census.
-	closed   bool
-	believed bool // the scan looked neither at it nor below it
-	doubted  bool // the scan must look at it and all below it
+	closed    bool
+	unvisited bool // the scan looked neither at it nor below it
+	doubted   bool // the scan must look at it and all below it
 
 	own     census // of this folder alone
 	census  census // with all below it

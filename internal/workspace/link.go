@@ -51,7 +51,8 @@ func cutLink(links []byte, name string) (l link, rest []byte, found bool) {
 		if !ok || next > name {
 			return link{}, links, false
 		}
-		if links = b[linkSize:]; next == name {
+		links = b[linkSize:]
+		if next == name {
 			at, b := decodeLocation(b), b[locationSize:]
 			return link{at, repo.ID(b), binary.LittleEndian.Uint64(b[idSize:]), decodeCensus(b[idSize+8:])}, links, true
 		}

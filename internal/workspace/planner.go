@@ -283,7 +283,7 @@ func (at *place) write(w wanted, old *entry) {
 }
 
 func (p *planner) updateFolder(ctx context.Context, at *place, w wanted, child *folder) error {
-	if p.settled(child, w) {
+	if p.needsNoWalk(child, w) {
 		return nil
 	}
 	sub := p.below(at, w.name, child.stamp)
@@ -295,9 +295,9 @@ func (p *planner) updateFolder(ctx context.Context, at *place, w wanted, child *
 	return p.walk(ctx, sub)
 }
 
-// settled reports whether a walk of the folder would find nothing to do or to tell.
+// needsNoWalk reports whether a walk of the folder would find nothing to do or to tell.
 // The tree vouches for its files, and the manifest for modes and empty folders.
-func (p *planner) settled(f *folder, w wanted) bool {
+func (p *planner) needsNoWalk(f *folder, w wanted) bool {
 	return f.tree == w.id && p.current.Files.Manifest == p.target.manifestID && p.selection.isAll() && f.isPlain()
 }
 

@@ -179,7 +179,8 @@ func (r *reader) isHeld(f *folder, e *entry, id repo.ID) bool {
 func (r *reader) put(f *folder, e *entry, content []byte) error {
 	id := repo.Hash(repo.BlobObject, content)
 	held := r.isHeld(f, e, id)
-	if e.id = id; held {
+	e.id = id
+	if held {
 		return nil
 	}
 	return fromStore(r.batch.Put(id, repo.BlobObject, content))

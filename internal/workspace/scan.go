@@ -97,7 +97,7 @@ func (s *scanner) visit(f *folder, scratch *[]entry) ([]*folder, error) {
 	seen, next := f.own, make([]*folder, 0, len(f.children))
 	for _, child := range f.children {
 		child.doubted = f.doubted || s.suspects.trees[child.path]
-		if child.believed = s.isClean(child); child.believed {
+		if child.unvisited = s.isClean(child); child.unvisited {
 			seen.add(child.census)
 		} else {
 			next = append(next, child)
@@ -108,7 +108,7 @@ func (s *scanner) visit(f *folder, scratch *[]entry) ([]*folder, error) {
 
 // isClean reports whether the cache holds for f and all below it.
 func (s *scanner) isClean(f *folder) bool {
-	return f.closed && !f.doubted && !s.suspects.route[f.path] && !f.census.restless &&
+	return f.closed && !f.doubted && !s.suspects.route[f.path] && !f.census.unheard &&
 		f.inherited == f.inherits.digest && s.sameTracked(f.census.tracked)
 }
 
@@ -155,7 +155,7 @@ func (s *scanner) examine(f *folder, old summary, scratch *[]entry) error {
 
 // suspectsFiles reports false for a folder that is only on the way to a suspect.
 func (s *scanner) suspectsFiles(f *folder, entries []entry) bool {
-	return f.doubted || s.suspects.folders[f.path] || f.isRestless(entries)
+	return f.doubted || s.suspects.folders[f.path] || f.changesUnheard(entries)
 }
 
 // statFiles updates the entries from the disk, and queues those to be read.

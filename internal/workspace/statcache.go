@@ -30,7 +30,7 @@ const (
 	cacheSlack = 4 << 20
 )
 
-// errDoubt makes a capture that believed a part of the cache start again as a scan.
+// errDoubt makes a capture that trusted a part of the cache start again as a scan.
 var errDoubt = errors.New("the stat cache cannot vouch for a folder")
 
 // cacheHeader describes the state that the cache was saved for.
@@ -117,10 +117,12 @@ func (c *Capture) saveCache(anchor string) (cacheHeader, error) {
 	header.files, header.anchor = c.Files, anchor
 	if old.state != 0 && old.state == c.saved.state {
 		nodes, _ := appendNodes(nil, old.size, root, false)
-		if header.root = root.at; header == c.saved {
+		header.root = root.at
+		if header == c.saved {
 			return header, nil
 		}
-		if header.state = newState(); old.size+int64(len(nodes)) <= 2*header.fresh+cacheSlack {
+		header.state = newState()
+		if old.size+int64(len(nodes)) <= 2*header.fresh+cacheSlack {
 			return header, c.workspace.extendCache(header, nodes, old.size)
 		}
 	}

@@ -92,6 +92,12 @@ func (steps Steps) Files() (paths []string) {
 	return paths
 }
 
+// Without returns the steps for all but the files in and below the paths.
+func (steps Steps) Without(paths []string) Steps {
+	chosen := newPathSet(paths)
+	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return !s.Folder && chosen.meets(string(s.Path)) })
+}
+
 // Created lists the files and folders that were not there before.
 func (steps Steps) Created() (paths []string) {
 	for _, s := range steps {

@@ -149,7 +149,8 @@ func (t *target) weigh(tree repo.ID, depth int, known map[repo.ID]int) int {
 	}
 	entries, _ := t.repo.Tree(tree)
 	for _, e := range entries {
-		if weight++; e.Mode == repo.ModeTree && weight <= 2*t.limit {
+		weight++
+		if e.Mode == repo.ModeTree && weight <= 2*t.limit {
 			weight += t.weigh(e.ID, depth+1, known)
 		}
 	}

@@ -33,7 +33,7 @@ type Coverage struct {
 	State State
 	Mark  Mark     // the capture has every change before it
 	Open  []string // folders to watch, parents first
-	// Closed are the other subfolders of those. The capture believed them, so all
+	// Closed are the other subfolders of those. The capture trusted the cache for them, so all
 	// that is watched in and below them stays so.
 	Closed []string
 }
@@ -83,7 +83,7 @@ func (w *Workspace) ask(cache *statCache, full bool) (suspects, Mark) {
 func coverage(state State, mark Mark, folders []*folder) Coverage {
 	c := Coverage{State: state, Mark: mark}
 	for _, f := range folders {
-		if f.believed {
+		if f.unvisited {
 			c.Closed = append(c.Closed, f.path)
 		} else {
 			c.Open = append(c.Open, f.path)
