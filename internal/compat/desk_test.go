@@ -1,0 +1,78 @@
+package compat
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/testutil"
+)
+
+var newDesk = flag.String("new-desk", "", "write a new fixture of a store with its workspaces, testdata/desk-`NAME`.tar.gz")
+
+// deskScript leaves what a store keeps beside its history: a manifest that names
+// ignored and lost files, the steps of a restore, and a guest.
+const deskScript = `
+umask 022
+echo 1 >gone.log; echo 1 >kept.log; echo 1 >back.log
+sessgit start --id main
+sessgit run -m Ignore -- sh -c 'rm back.log; echo "*.log" >.gitignore'
+sessgit run -m Lose -- rm gone.log
+sessgit fork --id copy --to ../copy
+sessgit context
+sessgit restore @0 back.log
+`
+
+func writeDesk(t *testing.T, archive string) {
+	if _, err := os.Stat(archive); err == nil {
+		t.Fatalf("%s exists, and a released store never changes", archive)
+	}
+	h := testutil.NewHome(t)
+	h.Setenv(t)
+	h.PrependPath(filepath.Dir(testutil.Binary(t)))
+	h.MustRun(h.Command(h.Mkdir("project"), "sh", "-ec", deskScript))
+	must(0, os.Rename(must(project.DataDir()), filepath.Join(h.Temp, "data")))
+	h.MustRun(h.Command(h.Temp, "tar", "czf", archive, "--numeric-owner", "data", "project", "copy"))
+}
+
+func TestWorkspacesOfEveryReleaseGoOnWhereTheyStood(t *testing.T) {
+	if *newDesk != "" {
+		t.Run("write", func(t *testing.T) { writeDesk(t, must(filepath.Abs("testdata/desk-"+*newDesk+".tar.gz"))) })
+	}
+	archives := must(filepath.Glob(must(filepath.Abs("testdata/desk-*.tar.gz"))))
+	if len(archives) == 0 {
+		t.Fatal("no fixture")
+	}
+	for _, archive := range archives {
+		t.Run(filepath.Base(archive), func(t *testing.T) {
+			h := testutil.NewHome(t)
+			h.Setenv(t)
+			h.MustRun(h.Command(h.Temp, "tar", "xzf", archive, "--no-same-owner"))
+			data, dir := must(project.DataDir()), filepath.Join(h.Temp, "project")
+			must(0, os.MkdirAll(filepath.Dir(data), 0o700))
+			must(0, os.Rename(filepath.Join(h.Temp, "data"), data))
+			expect := func(dir, path, want string, args ...string) {
+				t.Helper()
+				if got := gjson.Get(h.MustSessgit(dir, append(args, "--json")...), path+"|@ugly").Raw; got != want {
+					t.Errorf("%s of sessgit %q is %s, want %s", path, args, got, want)
+				}
+			}
+			expect(dir, "files.#.path", `[".gitignore","back.log"]`, "diff", "@0", "@1")
+			expect(dir, "files.#.[path,unrecorded]", `[["gone.log","ignored"]]`, "diff", "@1", "@2")
+			expect(dir, "messages.#.text", `["Ignore","Lose"]`, "context")
+			expect(filepath.Join(h.Temp, "copy"), "session.id", `"copy"`, "status")
+
+			h.MustSessgit(dir, "undo")
+			if logs := must(filepath.Glob(filepath.Join(dir, "*.log"))); !slices.Equal(logs, []string{filepath.Join(dir, "kept.log")}) {
+				t.Errorf("the undo left %q", logs)
+			}
+			h.MustSessgit(dir, "verify")
+			h.Fsck(must(filepath.Glob(filepath.Join(data, "*")))[0])
+		})
+	}
+}
