@@ -29,6 +29,8 @@ type Adapter interface {
 	Name() string
 	// Installed reports whether the agent's program or its home folder is there.
 	Installed(env Env) bool
+	// Profiles says where the agent's home folder is.
+	Profiles() Profiles
 
 	// Hooks gives the hooks in the settings of the project folder dir, or with an
 	// empty dir those in the user's settings.

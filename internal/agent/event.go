@@ -36,6 +36,7 @@ type Event struct {
 	NativeID   string        // the agent's id for the session; never empty
 	Transcript string        // may not exist yet; empty when the agent gave none that can be trusted
 	Dir        string        // the project folder, or failing that the agent's current one
+	Cwd        string        // the agent's current folder
 	Limit      time.Duration // the agent kills the hook after this long
 	Reason     string        // why a session starts or ends, in the agent's words
 
@@ -85,6 +86,7 @@ func ParseEvent(name string, payload []byte, known []HookEvent) (Event, Object, 
 		NativeID:   p.Str("session_id"),
 		Transcript: p.Str("transcript_path"),
 		Dir:        p.Str("cwd"),
+		Cwd:        p.Str("cwd"),
 		Limit:      HookLimit,
 		Reason:     p.Str("source") + p.Str("reason"),
 		Prompt:     p.Str("prompt"),

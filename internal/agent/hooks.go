@@ -26,15 +26,50 @@ type Hooks struct {
 	Editor Editor
 }
 
+// Command is how hooks run sessgit. Codex asks for trust again when its text changes,
+// so it holds nothing that differs between projects.
+type Command struct {
+	Program   string // if it is gone, the sessgit on the PATH
+	IfEnabled bool   // record only the projects that are enabled
+	DataHome  string // the XDG_DATA_HOME to look in first, if it is not the usual one
+}
+
+// IfEnabledFlag is the flag of sessgit hook that [Command.IfEnabled] stands for.
+const IfEnabledFlag = "--if-enabled"
+
+// Flags are the arguments that follow the agent's name, with quote applied to any value.
+func (c Command) Flags(quote func(string) string) []string {
+	var flags []string
+	if c.IfEnabled {
+		flags = append(flags, IfEnabledFlag)
+	}
+	if c.DataHome != "" {
+		flags = append(flags, "--data-home", quote(c.DataHome))
+	}
+	return flags
+}
+
+// Reach says which projects the hooks in a file record.
+type Reach int
+
+// The reaches, from the narrowest.
+const (
+	Nowhere Reach = iota // the file has no hooks of sessgit's
+	WhereEnabled
+	Everywhere // that the agent reads the file
+)
+
 // Editor puts hooks into the text of a file and takes them out again. A nil text
 // stands for no file.
 type Editor interface {
 	// Add adds or updates the hooks. It stores keep with them when they are new.
-	Add(text []byte, program string, keep Keep) ([]byte, error)
+	Add(text []byte, run Command, keep Keep) ([]byte, error)
 	// Remove returns the text without the hooks, and keep with what Add stored.
 	Remove(text []byte, keep Keep) ([]byte, Keep, error)
 	// Has reports whether all the hooks are there.
 	Has(text []byte) (bool, error)
+	// Reach is that of the hooks that are there, even if some are missing.
+	Reach(text []byte) Reach
 }
 
 // Keep names the things that were there, but empty, before the hooks came.
@@ -68,14 +103,22 @@ func (h Hooks) Installed() (bool, error) {
 	return ok, h.explain(err)
 }
 
-// Install makes the agent run program, or if that is gone the sessgit on the
-// PATH. It reports whether the file changed.
-func (h Hooks) Install(program string) (changed bool, err error) {
+// Reach is [Nowhere] for a file that cannot be read, from which an agent runs no hook.
+func (h Hooks) Reach() Reach {
+	text, _, err := h.read()
+	if err != nil {
+		return Nowhere
+	}
+	return h.Editor.Reach(text)
+}
+
+// Install makes the agent run sessgit. It reports whether the file changed.
+func (h Hooks) Install(run Command) (changed bool, err error) {
 	old, mode, err := h.read()
 	if err != nil {
 		return false, err
 	}
-	text, err := h.Editor.Add(old, program, h.emptyFolder())
+	text, err := h.Editor.Add(old, run, h.emptyFolder())
 	if err != nil || slices.Equal(old, text) {
 		return false, h.explain(err)
 	}

@@ -29,9 +29,10 @@ const (
 
 // command runs the hook under sh, whatever shell the agent uses. Agents hand
 // standard output to the model and take status 2 as a veto, so neither gets out.
-func (s Settings) command(program string, keep Keep) string {
-	script := `[ -x "$1" ] || set -- sessgit; "$1" hook ` + s.Agent + ` >/dev/null || { echo "` + Warning + `" >&2; exit 1; }`
-	command := "sh -c " + shellQuote(script) + commandMark + shellQuote(program)
+func (s Settings) command(run Command, keep Keep) string {
+	args := strings.Join(append([]string{s.Agent}, run.Flags(shellQuote)...), " ")
+	script := `[ -x "$1" ] || set -- sessgit; "$1" hook ` + args + ` >/dev/null || { echo "` + Warning + `" >&2; exit 1; }`
+	command := "sh -c " + shellQuote(script) + commandMark + shellQuote(run.Program)
 	if len(keep) > 0 {
 		command += " # " + keep.Comment()
 	}
@@ -82,8 +83,25 @@ func (s Settings) Has(text []byte) (bool, error) {
 	return !missing, doc.err
 }
 
+// Reach implements [Editor].
+func (s Settings) Reach(text []byte) Reach {
+	if !strings.Contains(string(text), commandMark) {
+		return Nowhere
+	}
+	doc, reach := parseDocument(string(text)), Nowhere
+	for _, event := range doc.names("hooks") {
+		switch path, command := s.ours(doc, event); {
+		case strings.Contains(command, " hook "+s.Agent+" "+IfEnabledFlag):
+			reach = WhereEnabled
+		case path != nil:
+			return Everywhere
+		}
+	}
+	return reach
+}
+
 // Add implements [Editor].
-func (s Settings) Add(text []byte, program string, keep Keep) ([]byte, error) {
+func (s Settings) Add(text []byte, run Command, keep Keep) ([]byte, error) {
 	var doc *document
 	if isBlank(text) {
 		newline := newlineOf(string(text))
@@ -99,14 +117,14 @@ func (s Settings) Add(text []byte, program string, keep Keep) ([]byte, error) {
 	}
 	for _, event := range s.Events {
 		if path, old := s.ours(doc, event.Name); path != nil {
-			doc.replace(Quote(s.command(program, ParseKeep(old))), append(path, "command")...)
+			doc.replace(Quote(s.command(run, ParseKeep(old))), append(path, "command")...)
 			continue
 		}
 		keep := slices.Clip(keep)
 		if !doc.ensure('[', "hooks", event.Name) && doc.length("hooks", event.Name) == 0 {
 			keep = append(keep, keepList)
 		}
-		doc.add(s.group(event, s.command(program, keep)), "hooks", event.Name)
+		doc.add(s.group(event, s.command(run, keep)), "hooks", event.Name)
 	}
 	return []byte(doc.text), doc.err
 }

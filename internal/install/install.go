@@ -76,7 +76,7 @@ func (i Installer) has(a agent.Adapter, dir string) bool {
 func (i Installer) Add(adapters []agent.Adapter, dir string) (done []Hooks, err error) {
 	for _, a := range adapters {
 		h := a.Hooks(i.Env, dir)
-		changed, installErr := h.Install(i.Program)
+		changed, installErr := h.Install(agent.Command{Program: i.Program})
 		err = cmp.Or(err, installErr)
 		if installErr == nil {
 			done = append(done, Hooks{Agent: a.Name(), Path: h.Path, Changed: changed, Approval: h.Approval})

@@ -21,7 +21,12 @@ type Adapter struct{}
 // Name implements [agent.Adapter].
 func (Adapter) Name() string { return "claude-code" }
 
-func home(env agent.Env) string { return env.Dir("CLAUDE_CONFIG_DIR", ".claude") }
+// Profiles implements [agent.Adapter].
+func (Adapter) Profiles() agent.Profiles {
+	return agent.Profiles{Variable: "CLAUDE_CONFIG_DIR", Default: ".claude", Transcripts: "projects/*/*"}
+}
+
+func home(env agent.Env) string { return Adapter{}.Profiles().Dir(env) }
 
 // Installed implements [agent.Adapter].
 func (Adapter) Installed(env agent.Env) bool { return env.Has("claude", home(env)) }

@@ -21,7 +21,12 @@ type Adapter struct{}
 // Name implements [agent.Adapter].
 func (Adapter) Name() string { return "codex" }
 
-func home(env agent.Env) string { return env.Dir("CODEX_HOME", ".codex") }
+// Profiles implements [agent.Adapter].
+func (Adapter) Profiles() agent.Profiles {
+	return agent.Profiles{Variable: "CODEX_HOME", Default: ".codex", Transcripts: "sessions/*/*/*/*"}
+}
+
+func home(env agent.Env) string { return Adapter{}.Profiles().Dir(env) }
 
 // Installed implements [agent.Adapter].
 func (Adapter) Installed(env agent.Env) bool { return env.Has("codex", home(env)) }

@@ -24,7 +24,12 @@ type Adapter struct{}
 func (Adapter) Name() string { return "gemini-cli" }
 
 // home lies in GEMINI_CLI_HOME, which stands for the user's home folder.
-func home(env agent.Env) string { return filepath.Join(env.Dir("GEMINI_CLI_HOME"), ".gemini") }
+// Profiles implements [agent.Adapter].
+func (Adapter) Profiles() agent.Profiles {
+	return agent.Profiles{Variable: "GEMINI_CLI_HOME", Transcripts: ".gemini/tmp/*/chats/*"}
+}
+
+func home(env agent.Env) string { return filepath.Join(Adapter{}.Profiles().Dir(env), ".gemini") }
 
 // Installed implements [agent.Adapter].
 func (Adapter) Installed(env agent.Env) bool { return env.Has("gemini", home(env)) }

@@ -44,7 +44,17 @@ func (extension) Has(text []byte) (bool, error) {
 	return ours, nil
 }
 
-func (extension) Add(text []byte, program string, keep agent.Keep) ([]byte, error) {
+func (extension) Reach(text []byte) agent.Reach {
+	switch _, ours := firstLine(text); {
+	case !ours:
+		return agent.Nowhere
+	case strings.Contains(string(text), `"pi", `+agent.Quote(agent.IfEnabledFlag)):
+		return agent.WhereEnabled
+	}
+	return agent.Everywhere
+}
+
+func (extension) Add(text []byte, run agent.Command, keep agent.Keep) ([]byte, error) {
 	if line, ours := firstLine(text); ours {
 		keep = agent.ParseKeep(line)
 	} else if text != nil {
@@ -54,9 +64,14 @@ func (extension) Add(text []byte, program string, keep agent.Keep) ([]byte, erro
 	if len(keep) > 0 {
 		mark += " " + keep.Comment()
 	}
+	args := `"hook", "pi"`
+	for _, flag := range run.Flags(func(value string) string { return value }) {
+		args += ", " + agent.Quote(flag)
+	}
 	return []byte(strings.NewReplacer(
 		extensionMark, mark,
-		`"{{program}}"`, agent.Quote(program),
+		`"{{program}}"`, agent.Quote(run.Program),
+		`"hook", "pi"`, args,
 		`"{{warning}}"`, agent.Quote(agent.Warning),
 		`Number("{{limit}}")`, strconv.FormatInt(agent.HookLimit.Milliseconds(), 10),
 	).Replace(extensionSource)), nil

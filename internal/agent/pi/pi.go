@@ -22,7 +22,12 @@ func (Adapter) Name() string { return "pi" }
 
 const homeVariable = "PI_CODING_AGENT_DIR"
 
-func home(env agent.Env) string { return env.Dir(homeVariable, ".pi", "agent") }
+// Profiles implements [agent.Adapter].
+func (Adapter) Profiles() agent.Profiles {
+	return agent.Profiles{Variable: homeVariable, Default: ".pi/agent", Transcripts: "sessions/*/*"}
+}
+
+func home(env agent.Env) string { return Adapter{}.Profiles().Dir(env) }
 
 // Installed implements [agent.Adapter].
 func (Adapter) Installed(env agent.Env) bool { return env.Has("pi", home(env)) }

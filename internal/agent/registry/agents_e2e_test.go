@@ -57,7 +57,7 @@ func TestE2EAgentsRunTheHooksAndResumeAPrefix(t *testing.T) {
 		// Each payload gets its own file, since the hooks of parallel tool calls overlap.
 		log, program := home.Mkdir("payloads"), filepath.Join(home.Mkdir("it's $HOME"), "sessgit")
 		equal(t, "chmod", os.Chmod(write(t, program, "#!/bin/sh\ncat > \"$(mktemp '"+log+"/XXXXXX')\"\necho hook-noise\n"), 0o755), nil)
-		must(a.Hooks(env, source).Install(program))
+		must(a.Hooks(env, source).Install(agent.Command{Program: program}))
 		equal(t, "installed", a.Installed(env), true)
 
 		prompts := []string{"first prompt\nRUN: expr 4000 + 321\nRUN: false", "second prompt", "third prompt"}
@@ -106,7 +106,7 @@ func TestE2EAgentsResumeAContextAndShowHookFailures(t *testing.T) {
 
 		program := filepath.Join(home.Temp, "sessgit")
 		equal(t, "chmod", os.Chmod(write(t, program, "#!/bin/sh\nexit 2\n"), 0o755), nil)
-		must(a.Hooks(env, "").Install(program))
+		must(a.Hooks(env, "").Install(agent.Command{Program: program}))
 		requests := len(running.Model.Requests())
 		done := running.Resume(dir, w.NativeID, "with a broken hook")
 		equal(t, "requests", len(running.Model.Requests()), requests+1)

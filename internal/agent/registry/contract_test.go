@@ -373,7 +373,7 @@ func TestHomeVariablesAreHonoured(t *testing.T) {
 		equal(t, "installed", a.Installed(to.Env), false)
 		equal(t, "found", len(must(a.Find(to.Env, to.Dir))), 0)
 		wantWritten(t, a, to, must(a.WriteContext(to, journal.BuildContext(awkward()))))
-		must(a.Hooks(to.Env, "").Install("/bin/sessgit"))
+		must(a.Hooks(to.Env, "").Install(agent.Command{Program: "/bin/sessgit"}))
 		equal(t, "installed", a.Installed(to.Env), true)
 		equal(t, "files at home", len(must(os.ReadDir(to.Env.Home))), 0)
 	})

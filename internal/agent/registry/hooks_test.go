@@ -31,7 +31,7 @@ func TestHooksComeAndGoWithoutATrace(t *testing.T) {
 				}
 				before := testutil.ReadTree(t, root)
 				equal(t, "installed, removed", []bool{must(h.Installed()), must(h.Remove())}, []bool{false, false})
-				equal(t, "changed", []bool{must(h.Install("/old/sessgit")), must(h.Install("/new/sessgit")), must(h.Install("/new/sessgit"))}, []bool{true, true, false})
+				equal(t, "changed", []bool{must(h.Install(agent.Command{Program: "/old/sessgit"})), must(h.Install(agent.Command{Program: "/new/sessgit"})), must(h.Install(agent.Command{Program: "/new/sessgit"}))}, []bool{true, true, false})
 				if got := text(h.Path); strings.Contains(got, "/old/") || !strings.Contains(got, "/new/sessgit") || strings.Contains(got, root) {
 					t.Errorf("installed %s", got)
 				}
@@ -44,7 +44,7 @@ func TestHooksComeAndGoWithoutATrace(t *testing.T) {
 
 func TestTimeoutsAreInEachAgentsUnit(t *testing.T) {
 	for name, want := range map[string]int64{"claude-code": 30, "codex": 3, "gemini-cli": 30_000} {
-		settings := must(must(registry.ByName(name)).Hooks(agent.Env{}, "x").Editor.Add(nil, "/bin/sessgit", nil))
+		settings := must(must(registry.ByName(name)).Hooks(agent.Env{}, "x").Editor.Add(nil, agent.Command{Program: "/bin/sessgit"}, nil))
 		equal(t, name, gjson.GetBytes(settings, "hooks.SessionEnd.0.hooks.0.timeout").Int(), want)
 	}
 }
@@ -60,7 +60,7 @@ func standard(settings string) string {
 func wantRoundTrip(t *testing.T, h agent.Hooks, original string) {
 	t.Helper()
 	write(t, h.Path, original)
-	if _, err := h.Install("/bin/sessgit"); err != nil {
+	if _, err := h.Install(agent.Command{Program: "/bin/sessgit"}); err != nil {
 		t.Fatalf("%q: %v", original, err)
 	}
 	got := text(h.Path)
@@ -73,7 +73,7 @@ func wantRoundTrip(t *testing.T, h agent.Hooks, original string) {
 	if last := gjson.Get(standard(got), "hooks.Stop|@reverse|0.hooks.0.command").Str; !strings.Contains(last, " hook claude-code ") {
 		t.Errorf("%q: the last Stop hook is %q", original, last)
 	}
-	equal(t, "installed again", must(h.Install("/bin/sessgit")), false)
+	equal(t, "installed again", must(h.Install(agent.Command{Program: "/bin/sessgit"})), false)
 	must(h.Remove())
 	equal(t, "bytes", text(h.Path), original)
 }
@@ -104,7 +104,7 @@ func TestRemovalGivesAnyLayoutBack(t *testing.T) {
 			}
 			b.WriteString(token + gaps[random.IntN(len(gaps))])
 		}
-		added := must(settings.Add([]byte(b.String()), "/bin/sessgit", nil))
+		added := must(settings.Add([]byte(b.String()), agent.Command{Program: "/bin/sessgit"}, nil))
 		back, _, err := settings.Remove(added, nil)
 		if !must(settings.Has(added)) || err != nil || string(back) != b.String() {
 			t.Fatalf("%q came back as %q (%v) from\n%s", b.String(), back, err, added)
@@ -114,7 +114,7 @@ func TestRemovalGivesAnyLayoutBack(t *testing.T) {
 
 func TestRemovalKeepsLaterEdits(t *testing.T) {
 	h := claudeHooks(t)
-	must(h.Install("/bin/sessgit"))
+	must(h.Install(agent.Command{Program: "/bin/sessgit"}))
 	var settings map[string]any
 	equal(t, "unmarshal", json.Unmarshal([]byte(text(h.Path)), &settings), nil)
 	hooks := settings["hooks"].(map[string]any)
@@ -134,14 +134,14 @@ func TestALinkedSettingsFileStaysALink(t *testing.T) {
 	for _, err := range []error{os.Chmod(target, 0o660), os.Mkdir(filepath.Dir(h.Path), 0o755), os.Symlink(target, h.Path)} {
 		equal(t, "set-up", err, nil)
 	}
-	must(h.Install("/bin/sessgit"))
+	must(h.Install(agent.Command{Program: "/bin/sessgit"}))
 	equal(t, "target has the hooks", strings.Contains(text(target), "/bin/sessgit"), true)
 	must(h.Remove())
 	equal(t, "link and content", []string{must(os.Readlink(h.Path)), text(target)}, []string{target, "{}\n"})
 	equal(t, "mode", must(os.Stat(target)).Mode(), 0o660)
 
 	moved := claudeHooks(t)
-	must(moved.Install("/bin/sessgit"))
+	must(moved.Install(agent.Command{Program: "/bin/sessgit"}))
 	equal(t, "moving it to the dotfiles", []error{os.Rename(moved.Path, target), os.Symlink(target, moved.Path)}, []error{nil, nil})
 	must(moved.Remove())
 	equal(t, "through the link", text(moved.Path), "{\n}\n")
@@ -153,14 +153,14 @@ func TestBadSettingsAreNamedAndLeftAlone(t *testing.T) {
 	} {
 		h := claudeHooks(t)
 		write(t, h.Path, content)
-		if _, err := h.Install("/bin/sessgit"); err == nil || !strings.Contains(err.Error(), h.Path) || !strings.Contains(err.Error(), cause) {
+		if _, err := h.Install(agent.Command{Program: "/bin/sessgit"}); err == nil || !strings.Contains(err.Error(), h.Path) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q: %v", content, err)
 		}
 		equal(t, "content", text(h.Path), content)
 	}
 	h := must(registry.ByName("pi")).Hooks(agent.Env{}, t.TempDir())
 	write(t, h.Path, "// mine")
-	if _, err := h.Install("/bin/sessgit"); err == nil || must(h.Remove()) || text(h.Path) != "// mine" {
+	if _, err := h.Install(agent.Command{Program: "/bin/sessgit"}); err == nil || must(h.Remove()) || text(h.Path) != "// mine" {
 		t.Errorf("the user's own extension: %v", err)
 	}
 }
@@ -171,7 +171,7 @@ func TestTheCommandLineNeverSteers(t *testing.T) {
 	equal(t, "link", os.Symlink("/bin/sh", filepath.Join(filepath.Dir(onPath), "sh")), nil)
 	h := claudeHooks(t)
 	write(t, h.Path, "{}")
-	must(h.Install(program))
+	must(h.Install(agent.Command{Program: program}))
 	script := func(path, body string) {
 		equal(t, "chmod", os.Chmod(write(t, path, "#!/bin/sh\n"+body), 0o755), nil)
 	}
