@@ -45,6 +45,45 @@ func (o *output) printPrompt(text string, limit int) {
 	o.printBlock("  "+o.style.Cyan("> "), text, limit, o.style.Bold)
 }
 
+// printQueued prints what the user sent while a turn ran.
+func (o *output) printQueued(course history.Course) {
+	for _, event := range course.Events {
+		if event.Kind == history.Queued {
+			o.printPrompt("(queued) "+event.Text, logLines)
+		}
+	}
+}
+
+// printEvents prints what happened to the conversation as a whole.
+func (o *output) printEvents(course history.Course) {
+	for _, event := range course.Events {
+		switch event.Kind {
+		case history.Compacted:
+			o.printNote("The conversation was compacted.")
+		case history.Cleared:
+			o.printNote("This session began with /clear.")
+		case history.Queued:
+		}
+	}
+}
+
+func (o *output) printDropped(course history.Course) {
+	if course.Dropped {
+		o.printNote("This turn was dropped: the conversation went back to before it.")
+	}
+}
+
+func (o *output) droppedLabel(dropped bool) string {
+	if !dropped {
+		return ""
+	}
+	return o.style.Yellow("dropped") + " "
+}
+
+func (o *output) printNote(text string) {
+	o.printBlock("  "+o.style.Yellow("* "), text, 0, o.style.Yellow)
+}
+
 func (o *output) printFailure(turn snapshot.Turn) {
 	o.printBlock("  "+o.style.Red("! "), turn.Error, 0, o.style.Red)
 }

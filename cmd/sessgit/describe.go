@@ -65,7 +65,8 @@ type snapshotJSON struct {
 
 	Skipped []workspace.Skipped `json:"skipped"`
 	// Lost is what it deleted that was not recorded. Only log sets it.
-	Lost []workspace.Skipped `json:"lost,omitempty"`
+	Lost           []workspace.Skipped `json:"lost,omitempty"`
+	history.Course                     // Only log sets it.
 }
 
 func describeSnapshot(snapshots *snapshot.Store, snap snapshot.Snapshot) (d snapshotJSON, err error) {

@@ -125,6 +125,9 @@ func (in *invocation) describeItem(snapshots *snapshot.Store, item history.Item)
 	if err != nil || item.Commit.Kind == snapshot.Supplement { // Its changes are listed with its turn.
 		return d, err
 	}
+	if d.Course, err = item.Course(snapshots); err != nil {
+		return d, err
+	}
 	if item.Whole.Commit != item.Commit.Commit {
 		if d.Prompt, d.Reply, err = snapshots.TurnText(item.Whole); err != nil {
 			return d, err
@@ -170,15 +173,24 @@ func (in *invocation) printLogItem(snapshots *snapshot.Store, item history.Item,
 	shown := item.Commit
 	shown.Session.Turn = snap.Session.Turn
 	if in.flags.Bool("oneline") {
-		in.printLogLine("", "", shown)
-		return nil
-	}
-	in.printHeading(shown)
-	if shown.Kind != snapshot.Delta {
-		in.printf("%s%s\n", margin, in.fit(shown.Summary(), len(margin)))
-	} else if err := in.printTurnBrief(snapshots, snap); err != nil {
+		dropped, err := item.Dropped(snapshots)
+		if err == nil {
+			in.printLogLine("", in.droppedLabel(dropped), shown)
+		}
 		return err
 	}
+	course, err := item.Course(snapshots)
+	if err != nil {
+		return err
+	}
+	in.printHeading(shown)
+	in.printDropped(course)
+	if shown.Kind != snapshot.Delta {
+		in.printf("%s%s\n", margin, in.fit(shown.Summary(), len(margin)))
+	} else if err := in.printTurnBrief(snapshots, snap, course); err != nil {
+		return err
+	}
+	in.printEvents(course)
 	// The baseline adds every file, and a supplement's are its turn's.
 	if !shown.Parent.IsZero() && shown.Kind != snapshot.Supplement {
 		c, err := history.ChangeOf(snapshots, snap)
@@ -208,13 +220,14 @@ func (in *invocation) printLogLine(lanes, label string, snap snapshot.Snapshot) 
 	in.printf("%s%s\n", start, in.fit(snap.Summary(), term.Width(start)))
 }
 
-func (in *invocation) printTurnBrief(snapshots *snapshot.Store, snap snapshot.Snapshot) error {
+func (in *invocation) printTurnBrief(snapshots *snapshot.Store, snap snapshot.Snapshot, course history.Course) error {
 	turn := snap.Session.Turn
 	prompt, reply, err := snapshots.TurnText(snap)
 	if err != nil {
 		return err
 	}
 	in.printPrompt(prompt, logLines)
+	in.printQueued(course)
 	if err := in.printFirstCalls(snapshots, snap); err != nil {
 		return err
 	}

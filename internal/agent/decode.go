@@ -86,6 +86,7 @@ type State struct {
 	Recent  []string `json:"recent,omitempty"`  // native records, a bounded number
 	Phase   string   `json:"phase,omitempty"`   // what is under way
 	Pending string   `json:"pending,omitempty"` // what waits for a later record
+	Goal    string   `json:"goal,omitempty"`    // what the user has set, until its turn starts
 	Number  int64    `json:"number,omitempty"`
 	Sum     uint32   `json:"sum,omitempty"`
 	Flag    bool     `json:"flag,omitempty"`

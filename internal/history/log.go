@@ -10,7 +10,23 @@ import (
 
 // Item is a snapshot in a log. If Commit ends a turn, Whole is that turn with the
 // lines that came late; otherwise it is Commit again.
-type Item struct{ Commit, Whole snapshot.Snapshot }
+type Item struct {
+	Commit, Whole snapshot.Snapshot
+	courses       *courses // nil: nothing later than Whole is known
+}
+
+// Course tells what became of the item's conversation, by the time of the log's newest snapshot.
+func (i Item) Course(s *snapshot.Store) (Course, error) { return i.seenFrom(s).of(i.Commit) }
+
+// Dropped is [Course.Dropped] alone, which is cheaper to tell.
+func (i Item) Dropped(s *snapshot.Store) (bool, error) { return i.seenFrom(s).dropped(i.Commit) }
+
+func (i Item) seenFrom(s *snapshot.Store) *courses {
+	if i.courses == nil {
+		return coursesAt(s, i.Whole)
+	}
+	return i.courses
+}
 
 // Filter says which snapshots a log lists.
 type Filter struct {
@@ -49,8 +65,9 @@ func Log(ctx context.Context, s *snapshot.Store, from snapshot.Snapshot, since t
 
 func walkLog(ctx context.Context, s *snapshot.Store, from snapshot.Snapshot, since time.Time, f Filter, yield func(Item, error) bool) error {
 	var late snapshot.Snapshot // the newest supplement of the turn being passed
+	seen := coursesAt(s, from)
 	for snap, err := range s.History(from) {
-		item := Item{snap, snap}
+		item := Item{snap, snap, seen}
 		switch {
 		case err != nil || snap.At.Before(since):
 			return err

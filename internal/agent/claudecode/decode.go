@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/journal"
 )
 
@@ -100,27 +99,23 @@ func user(d *agent.Decoder, id string, r, message agent.Object) {
 	case isPrompt(r, m.Text):
 		// A rewind to before this prompt will name its parent, which may have made no entry.
 		m.InputID, d.State.Recent = r.Str("promptId"), nil
-		d.Prompt(id, r.Str("parentUuid"), m)
+		d.Prompt(id, r.Str("parentUuid"), typed(m))
 	default:
 		m.Hidden = true
 		if parent := r.Str("parentUuid"); parent != "" && d.Status != journal.Incomplete && !d.Taken(id) {
 			d.Anchor(parent)
 		}
+		if name, _ := command(m.Text); name == "/clear" && !d.Taken(id) {
+			d.Add(id+"-cleared", journal.Entry{Type: journal.TypeCustom, CustomType: history.CustomCleared})
+		}
 		d.Message(id, m)
 	}
-	if agent.HasAnyPrefix(m.Text, "[Request interrupted") {
+	switch {
+	case agent.HasAnyPrefix(m.Text, "[Request interrupted"):
 		d.SetStatus(journal.Interrupted, "")
+	case isShellOutput(m.Text) && len(d.Calls) == 0:
+		d.SetStatus(journal.Completed, "") // Only later versions have the model answer.
 	}
-}
-
-func isPrompt(r agent.Object, text string) bool {
-	if r.Get("isMeta").Bool() || agent.HasAnyPrefix(text, "[Request interrupted", "<task-notification>", "<local-command-") {
-		return false
-	}
-	if origin := r.Get("origin").Get("kind").Str; origin != "" {
-		return origin == "human"
-	}
-	return r.Str("promptSource") == "sdk" || !agent.HasAnyPrefix(text, "<command-name>", "<bash-")
 }
 
 func toolResults(d *agent.Decoder, id string, r agent.Object, results []journal.Message) {
@@ -186,46 +181,11 @@ func bookkeeping(d *agent.Decoder, id string, r agent.Object) {
 	}
 	if attachment := r.Get("attachment"); attachment.Get("type").Str == "queued_command" {
 		m, _ := content(attachment.Get("prompt"))
-		m.Role, m.Hidden = journal.User, agent.HasAnyPrefix(m.Text, "<task-notification>")
+		m.Role, m.Hidden = journal.User, !isPrompt(agent.Fields(attachment), m.Text)
 		if !m.Hidden {
+			m = typed(m)
 			m.InputID = id
 		}
 		d.Message(id, m)
 	}
-}
-
-// content reads a string or a list of blocks. Tool results are messages of their own.
-func content(v gjson.Result) (m journal.Message, results []journal.Message) {
-	if !v.IsArray() {
-		return journal.Message{Text: v.Str}, nil
-	}
-	for block := range agent.Objects(v) {
-		switch block.Str("type") {
-		case "text":
-			m.Text = agent.JoinText(m.Text, block.Str("text"))
-		case "thinking":
-			m.ThinkingText = agent.JoinText(m.ThinkingText, block.Str("thinking"))
-		case "tool_use":
-			m.ToolCalls = append(m.ToolCalls, journal.ToolCall{ID: block.Str("id"), Name: block.Str("name"), Arguments: block.Get("input").Raw})
-		case "tool_result":
-			result, _ := content(block.Get("content"))
-			results = append(results, journal.Message{
-				Role: journal.ToolResult, Text: result.Text, Parts: result.Parts,
-				ToolCallID: block.Str("tool_use_id"), IsError: block.Get("is_error").Bool(),
-			})
-		case "image", "document":
-			m.Parts = append(m.Parts, part(block.Str("type"), agent.Fields(block.Get("source"))))
-		}
-	}
-	return m, results
-}
-
-func part(kind string, source agent.Object) journal.Part {
-	p := journal.Part{Type: kind, MediaType: source.Str("media_type"), URI: source.Str("url")}
-	if source.Str("type") == "text" {
-		p.Text = source.Str("data")
-	} else {
-		p.Data = source.Str("data")
-	}
-	return p
 }

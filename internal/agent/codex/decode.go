@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -14,8 +15,8 @@ import (
 // translator reads a rollout. In the cursor's state, Phase is where the current
 // task stands; Last is the thread whose records these are; Recent has the leaf
 // before each of the latest prompts; Pending is the anchor after a history that
-// sessgit wrote; Flag says that tokens come in records of their own; and Number
-// is the offset up to which a fork repeats its source.
+// sessgit wrote; Flag says that tokens come in records of their own; Number is
+// the offset up to which a fork repeats its source; and Sum is the checksum of the goal.
 type translator struct {
 	t       *agent.Transcript
 	rewind  bool
@@ -23,9 +24,10 @@ type translator struct {
 }
 
 const (
-	phaseOpening = "opening" // a task has started, and has no prompt so far
-	phaseRunning = "running" // a further prompt steers it
-	maxRollback  = 16
+	phaseOpening    = "opening"    // a task has started, and has no prompt so far
+	phaseRunning    = "running"    // a further prompt steers it
+	phaseContinuing = "continuing" // a task without a prompt goes on with the latest turn
+	maxRollback     = 16
 )
 
 func (tr *translator) translate(d *agent.Decoder, r agent.Object) {
@@ -36,8 +38,15 @@ func (tr *translator) translate(d *agent.Decoder, r agent.Object) {
 	d.Inherited = tr.inherited(d, p)
 	switch kind {
 	case "response_item":
-		if !r.Get("metadata").Get("compaction_output").Bool() {
-			responseItem(d, entryID(d, r, p.Str("id")), p)
+		if r.Get("metadata").Get("compaction_output").Bool() {
+			break
+		}
+		m, prompt, ok := message(p)
+		if announcesGoal(m) {
+			return
+		}
+		if ok {
+			responseItem(d, entryID(d, r, p.Str("id")), p, m, prompt)
 		}
 	case "compacted":
 		compacted(d, entryID(d, r, p.Str("id")), p)
@@ -124,11 +133,7 @@ func addUsage(d *agent.Decoder, id string, u *journal.Usage) {
 	}
 }
 
-func responseItem(d *agent.Decoder, id string, p agent.Object) {
-	m, prompt, ok := message(p)
-	if !ok {
-		return
-	}
+func responseItem(d *agent.Decoder, id string, p agent.Object, m journal.Message, prompt bool) {
 	anchor := d.State.Pending
 	if anchor != "" && d.State.Phase == "" && d.Model == "" {
 		// Codex has not run yet, so sessgit wrote this. A session that has the
@@ -139,11 +144,28 @@ func responseItem(d *agent.Decoder, id string, p agent.Object) {
 		}
 		anchor = ""
 	}
-	diverge(d, id, prompt)
-	if prompt && d.State.Phase != phaseRunning {
+	switch running := d.State.Phase == phaseRunning; {
+	case prompt && !running:
 		startTurn(d, id, anchor, p, m)
-		return
+	case isGoalRound(m) && !running:
+		goalRound(d, id, anchor, p, m)
+	case m.Hidden && agent.HasAnyPrefix(m.Text, "<user_shell_command>") && !running && d.State.Phase != phaseContinuing:
+		startWrapped(d, id, anchor, p, "!"+agent.Inside(commandOf(m.Text), "command"), m)
+		d.SetStatus(journal.Completed, "")
+	default:
+		goOn(d, id, m, prompt)
 	}
+}
+
+// commandOf leaves out the output of a command that the user ran, which may hold any tag.
+func commandOf(text string) string {
+	command, _, _ := strings.Cut(text, "\n<result>")
+	return command
+}
+
+// goOn adds a message to the latest turn.
+func goOn(d *agent.Decoder, id string, m journal.Message, prompt bool) {
+	diverge(d, id, prompt)
 	if prompt {
 		m.InputID = id
 	}
@@ -157,15 +179,26 @@ func responseItem(d *agent.Decoder, id string, p agent.Object) {
 }
 
 func startTurn(d *agent.Decoder, id, anchor string, p agent.Object, m journal.Message) {
+	diverge(d, id, true)
 	if anchor != "" {
 		d.State.Pending = ""
 	}
-	if d.State.Phase == phaseOpening {
+	if d.State.Phase != "" {
 		d.State.Phase = phaseRunning
 	}
 	d.State.Recent = agent.Push(d.State.Recent, cmp.Or(anchor, d.Leaf), maxRollback)
 	m.InputID = p.Get(passthrough).Get("turn_id").Str
 	d.Prompt(id, anchor, m)
+}
+
+// startWrapped starts a turn with what the user typed, though the model got m in its place.
+func startWrapped(d *agent.Decoder, id, anchor string, p agent.Object, prompt string, m journal.Message) {
+	// A session that an earlier release recorded has m under the id itself, and no more.
+	follows := !d.Taken(id) || d.Taken(id+"-text")
+	startTurn(d, id, anchor, p, journal.Message{Text: prompt})
+	if follows {
+		d.Message(id+"-text", m)
+	}
 }
 
 func compacted(d *agent.Decoder, id string, p agent.Object) {
@@ -196,6 +229,9 @@ func event(d *agent.Decoder, r, p agent.Object) bool {
 		}
 	case "thread_name_updated":
 		d.SetTitle(p.Str("thread_name"))
+	case "thread_goal_updated":
+		noteGoal(d, agent.Fields(p.Get("goal")))
+		return d.State.Goal == ""
 	case "thread_rolled_back":
 		rollBack(d, int(min(p.Count("num_turns"), maxRollback+1)))
 		return false
@@ -208,7 +244,7 @@ func event(d *agent.Decoder, r, p agent.Object) bool {
 func endTask(d *agent.Decoder, kind string, cause gjson.Result) {
 	switch {
 	case d.State.Phase == phaseOpening:
-		// A task without a prompt, such as a shell command, says nothing of the turn before.
+		// A task without a prompt, such as a compaction, says nothing of the turn before.
 	case kind == "turn_aborted":
 		d.SetStatus(journal.Interrupted, "")
 	case cause.Type != gjson.Null:

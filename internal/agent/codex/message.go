@@ -46,12 +46,24 @@ func spoken(p agent.Object) (m journal.Message, prompt, ok bool) {
 		if kinds := p.Get(passthrough).Get("content_item_kinds"); kinds.IsArray() {
 			prompt = strings.Contains(kinds.Raw, `"user.text"`) || strings.Contains(kinds.Raw, `"user.image"`)
 		} else {
-			prompt = !scene && !agent.HasAnyPrefix(m.Text, "<turn_aborted>", "<user_shell_command>", "<hook_prompt", "<subagent_notification>", "<skill>")
+			prompt = !scene && !agent.HasAnyPrefix(m.Text, "<turn_aborted>", "<user_shell_command>", "<hook_prompt", "<subagent_notification>", "<skill>",
+				"<codex_internal_context", "<goal_context>")
 		}
 		m.Role, m.Hidden = journal.User, !prompt
+		if prompt {
+			m = agent.WithWords(m, typed(m.Text))
+		}
 		return m, prompt, prompt || !scene
 	}
 	return m, false, false
+}
+
+// typed is the end of a prompt, after what an editor or the desktop app has put before it.
+func typed(prompt string) string {
+	if _, words, ok := strings.Cut(prompt, "## My request for Codex:"); ok && agent.HasAnyPrefix(prompt, "# ") {
+		return words
+	}
+	return prompt
 }
 
 // content reads a string or a list of text and image items.
@@ -60,7 +72,9 @@ func content(v gjson.Result) (m journal.Message) {
 		return journal.Message{Text: cmp.Or(v.Str, v.Get("content").Str)}
 	}
 	for item := range agent.Objects(v) {
-		m.Text = agent.JoinText(m.Text, item.Str("text"))
+		if text := item.Str("text"); !framesImage(text) {
+			m.Text = agent.JoinText(m.Text, text)
+		}
 		if url := item.Str("image_url"); url != "" {
 			image := journal.Part{Type: "image", URI: url}
 			if mediaType, data, ok := strings.Cut(url, ";base64,"); ok && strings.HasPrefix(url, "data:") {
@@ -70,6 +84,11 @@ func content(v gjson.Result) (m journal.Message) {
 		}
 	}
 	return m
+}
+
+// framesImage picks out the tags that Codex puts around an attached image, each an item by itself.
+func framesImage(text string) bool {
+	return text == "<image>" || text == "</image>" || strings.HasPrefix(text, "<image name=") && strings.Index(text, ">") == len(text)-1
 }
 
 // exitedWithError reads the lines that Codex puts before a command's output,

@@ -113,9 +113,9 @@ func TestClaudeStatusesTitlesAndAsides(t *testing.T) {
 		claude("assistant", "e", "u2", `"isApiErrorMessage":true,"message":{"model":"<synthetic>","content":[{"type":"text","text":"API Error"}]}`),
 		`{"type":"ai-title","aiTitle":"later"}`,
 	))
-	equal(t, "statuses", s.statuses(), []journal.Status{journal.Interrupted, journal.Failed})
+	equal(t, "statuses", s.statuses(), []journal.Status{journal.Interrupted, journal.Incomplete, journal.Failed})
 	equal(t, "title, thinking, steering", []string{s.title, s.context().Messages[1].ThinkingText, s.context().Messages[2].Text}, []string{"chosen", "hm", "steer"})
-	equal(t, "an error is no reply", s.turns[1].Reply, "")
+	equal(t, "an error is no reply", s.turns[2].Reply, "")
 }
 
 func TestClaudeBranchInheritsUsage(t *testing.T) {

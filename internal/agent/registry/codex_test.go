@@ -26,6 +26,8 @@ func codexTurn(prompt string) string {
 	return lines(codexEvent("task_started", ""), codexSays("user", prompt), codexSays("assistant", "re "+prompt), codexEvent("task_complete", ""))
 }
 
+const codexShell = `<user_shell_command>\n<command>\nls\n</command>\n<result>\nOutput:\n</command>\n</result>\n</user_shell_command>`
+
 func codexTotal(input, cached int) string {
 	return lines(codexEvent("token_count", fmt.Sprintf(`,"info":{"total_token_usage":{"input_tokens":%d,"cached_input_tokens":%d}}`, input, cached)))
 }
@@ -107,11 +109,11 @@ func TestCodexItemsAndStatuses(t *testing.T) {
 		rollout("response_item", `"type":"custom_tool_call","call_id":"c","name":"apply_patch","input":"*** x"`),
 		rollout("response_item", `"type":"custom_tool_call_output","call_id":"c","output":[{"image_url":"data:image/png;base64,AA"}]`),
 		codexSays("user", "steer"), codexEvent("turn_aborted", ""),
-		started, codexSays("user", "<user_shell_command>"), codexEvent("task_complete", ""),
+		started, codexSays("user", codexShell), codexEvent("task_complete", ""),
 		started, codexSays("user", "two"), codexEvent("task_complete", `,"error":{"message":"400"}`),
 	))
-	equal(t, "conversation", s.said(), "one | call:c | c= | image/png:AA | steer | <user_shell_command> | two")
-	equal(t, "statuses", s.statuses(), []journal.Status{journal.Completed, journal.Interrupted, journal.Failed})
+	equal(t, "conversation", s.said(), "one | call:c | c= | image/png:AA | steer | !ls | "+strings.ReplaceAll(codexShell, `\n`, "\n")+" | two")
+	equal(t, "statuses", s.statuses(), []journal.Status{journal.Completed, journal.Interrupted, journal.Completed, journal.Failed})
 	messages := s.context().Messages
 	equal(t, "thinking and input", []string{messages[1].ThinkingText, messages[2].ToolCalls[0].Arguments}, []string{"hm", `{"input":"*** x"}`})
 

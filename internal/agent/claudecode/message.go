@@ -1,0 +1,92 @@
+package claudecode
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/journal"
+)
+
+func isPrompt(r agent.Object, text string) bool {
+	if r.Get("isMeta").Bool() || agent.HasAnyPrefix(text, "[Request interrupted", "<task-notification>", "<local-command-") {
+		return false
+	}
+	if origin := r.Get("origin").Get("kind").Str; origin != "" {
+		return origin == "human"
+	}
+	return r.Str("promptSource") == "sdk" || setsGoal(text) || !agent.HasAnyPrefix(text, "<command-name>") && !isShellOutput(text)
+}
+
+func isShellOutput(text string) bool {
+	return agent.HasAnyPrefix(text, "<bash-") && !agent.HasAnyPrefix(text, "<bash-input>")
+}
+
+// setsGoal tells the one built-in command that sets the model to work from those that only report.
+func setsGoal(text string) bool {
+	name, args := command(text)
+	return name == "/goal" && !slices.Contains([]string{"", "clear", "stop", "off", "reset", "none", "cancel"}, strings.ToLower(args))
+}
+
+// command reads the record of a slash command. Any other text has no name.
+func command(text string) (name, args string) {
+	if !agent.HasAnyPrefix(text, "<command-name>", "<command-message>") {
+		return "", ""
+	}
+	if name = agent.Inside(text, "command-name"); name == "" {
+		return "", ""
+	}
+	return "/" + strings.TrimPrefix(name, "/"), agent.Inside(text, "command-args")
+}
+
+// typed gives a prompt the words that the user typed. What an editor put before
+// them becomes a part, which the model still gets.
+func typed(m journal.Message) journal.Message {
+	if name, args := command(m.Text); name != "" {
+		m.Text = strings.TrimSpace(name + " " + args)
+		return m
+	}
+	if agent.HasAnyPrefix(m.Text, "<bash-input>") {
+		m.Text = "!" + agent.Inside(m.Text, "bash-input")
+		return m
+	}
+	return agent.WithWords(m, agent.AfterElements(m.Text, "ide_opened_file", "ide_selection", "ide_diagnostics", "system-reminder"))
+}
+
+// content reads a string or a list of blocks. Tool results are messages of their own.
+func content(v gjson.Result) (m journal.Message, results []journal.Message) {
+	if !v.IsArray() {
+		return journal.Message{Text: v.Str}, nil
+	}
+	for block := range agent.Objects(v) {
+		switch block.Str("type") {
+		case "text":
+			m.Text = agent.JoinText(m.Text, block.Str("text"))
+		case "thinking":
+			m.ThinkingText = agent.JoinText(m.ThinkingText, block.Str("thinking"))
+		case "tool_use":
+			m.ToolCalls = append(m.ToolCalls, journal.ToolCall{ID: block.Str("id"), Name: block.Str("name"), Arguments: block.Get("input").Raw})
+		case "tool_result":
+			result, _ := content(block.Get("content"))
+			results = append(results, journal.Message{
+				Role: journal.ToolResult, Text: result.Text, Parts: result.Parts,
+				ToolCallID: block.Str("tool_use_id"), IsError: block.Get("is_error").Bool(),
+			})
+		case "image", "document":
+			m.Parts = append(m.Parts, part(block.Str("type"), agent.Fields(block.Get("source"))))
+		}
+	}
+	return m, results
+}
+
+func part(kind string, source agent.Object) journal.Part {
+	p := journal.Part{Type: kind, MediaType: source.Str("media_type"), URI: source.Str("url")}
+	if source.Str("type") == "text" {
+		p.Text = source.Str("data")
+	} else {
+		p.Data = source.Str("data")
+	}
+	return p
+}

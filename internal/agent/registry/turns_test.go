@@ -1,0 +1,88 @@
+package registry_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/agent/codex"
+	"github.com/sessgit/sessgit/journal"
+)
+
+// claudeChat links records one after another. A text that opens with "A:" is a reply.
+func claudeChat(texts ...string) string {
+	var records []string
+	parent := ""
+	for i, text := range texts {
+		id := fmt.Sprint("r", i)
+		if agent.HasAnyPrefix(text, "A:") {
+			records = append(records, claude("assistant", id, parent, `"message":{"content":`+agent.Quote(text[2:])+`}`))
+		} else {
+			records = append(records, claude("user", id, parent, `"message":{"content":`+agent.Quote(text)+`}`))
+		}
+		parent = id
+	}
+	return lines(records...)
+}
+
+func (s *session) exchanges() (all []string) {
+	for _, turn := range s.turns {
+		all = append(all, fmt.Sprintf("%s>%s %s", turn.Prompt, turn.Reply, turn.Status))
+	}
+	return all
+}
+
+func TestClaudeTurnsAreWhatTheUserTyped(t *testing.T) {
+	const opened = "<ide_opened_file>a.go</ide_opened_file>"
+	s := decodeText(t, claudeChat(
+		"<command-name>/clear</command-name>",
+		"<command-message>prune</command-message>\n<command-name>/prune</command-name>\n<command-args>the quince</command-args>", "A:Pruned.",
+		"<bash-input>ls</bash-input>", "<bash-stdout>a.go</bash-stdout>", "A:One file.",
+		"<bash-input>true</bash-input>", "<bash-stdout></bash-stdout>",
+		"<command-name>/model</command-name>", "<local-command-stdout>Kept</local-command-stdout>",
+		"<command-name>/goal</command-name>\n<command-args>tidy up</command-args>", "<local-command-stdout>Goal set</local-command-stdout>", "A:Tidied.",
+		"<command-name>/goal</command-name>\n<command-args>clear</command-args>",
+		opened+"\nWhy?", "[Request interrupted by user]",
+	))
+	equal(t, "turns", s.exchanges(), []string{
+		"/prune the quince>Pruned. completed", "!ls>One file. completed", "!true> completed", "/goal tidy up>Tidied. completed", "Why?> interrupted",
+	})
+	messages := s.context().Messages
+	equal(t, "the model still gets the wrapper", messages[len(messages)-2].Parts, []journal.Part{{Type: "text", Text: opened}})
+}
+
+func codexGoal(objective, status string) string {
+	return codexEvent("thread_goal_updated", fmt.Sprintf(`,"goal":{"objective":%q,"status":%q}`, objective, status))
+}
+
+func codexRound(reply string) string {
+	return lines(codexEvent("task_started", ""), codexSays("user", `<codex_internal_context source=\"goal\">Go on.`),
+		codexSays("assistant", reply), codexEvent("task_complete", ""))
+}
+
+func TestCodexGoalIsOneTurnForAllItsRounds(t *testing.T) {
+	first := lines(codexGoal("tidy up", "active")) + codexRound("one") + lines(codexGoal("tidy up", "active")) + codexRound("two") +
+		lines(codexGoal("tidy up", "complete")) + codexTurn("next")
+	announced := codexSays("user", `<codex_internal_context source=\"user_goal\">User set the goal`)
+	s := decodeText(t, first+lines(announced, codexGoal("rest", "active"))+codexRound("three"))
+	equal(t, "turns", s.exchanges(), []string{"/goal tidy up>two completed", "next>re next completed", "/goal rest>three completed"})
+	equal(t, "the turn before a goal does not tell of it", s.turns[1].cut, int64(len(first)))
+}
+
+func TestCodexPromptsLoseTheirWrappers(t *testing.T) {
+	s := decodeText(t, codexTurn(`# Context from my IDE setup:\n\n## My request for Codex:\nWater it\n`)+lines(
+		rollout("response_item", `"type":"message","role":"user","content":[{"text":"<image name=[Image #1]>"},{"image_url":"x"},{"text":"</image>"},{"text":"See?"}]`)))
+	equal(t, "prompts", s.prompts(), []string{"Water it", "See?"})
+	equal(t, "the wrapper", s.context().Messages[0].Parts[0].Text, "# Context from my IDE setup:\n\n## My request for Codex:")
+}
+
+func TestCodexRewindDropsAShellCommand(t *testing.T) {
+	const id = "01a2acec-8abf-71d3-88df-09b1a664a806"
+	kept, dir := lines(rollout("session_meta", `"id":"`+id+`"`))+codexTurn("one"), t.TempDir()
+	shell := lines(codexEvent("task_started", ""), codexSays("user", codexShell), codexEvent("task_complete", ""))
+	s := decodeFile(t, write(t, filepath.Join(dir, "rollout-2026-"+id+".jsonl"), kept+shell))
+	s.readStream(codex.Adapter{}, write(t, filepath.Join(dir, "rollout-2026-"+id+"_2.jsonl"), basedOn(`"id":"`+id+`"`, id, len(kept))+codexTurn("two")))
+	equal(t, "turns", s.prompts(), []string{"one", "!ls", "two"})
+	equal(t, "conversation", s.said(), "one | re one | two | re two")
+}
