@@ -18,9 +18,10 @@ func forkCommand() command {
 		name:    "fork",
 		usage:   "[REV]",
 		summary: "Start a new session from any point of another, and print its id",
-		details: `Without REV it forks where resume would go on. The source never changes. Without
---to, no file changes either, nor the current session. With --to, it also prints
-the command with which the session's agent, or another, goes on there.`,
+		details: `Without REV it forks where resume would go on, but --agent takes a failed last turn
+along. The source never changes. Without --to, no file changes either, nor the
+current session. With --to, it also prints the command with which the session's
+agent, or another, goes on there.`,
 		example: "sessgit fork @2 --to ../other\nsessgit fork --to ../second-opinion --agent codex --exec",
 		flags: slices.Concat([]cli.Flag{
 			toFlag(),

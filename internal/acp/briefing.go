@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/journal"
 )
 
@@ -80,27 +81,19 @@ func render(m journal.Message) string {
 		lines = append(lines, m.Text)
 	}
 	for _, part := range m.Parts {
-		lines = append(lines, fmt.Sprintf("(attached, and left out here: %s)", shorten(cmp.Or(part.URI, part.MediaType, part.Type), maxToolText)))
+		lines = append(lines, fmt.Sprintf("(attached, and left out here: %s)", history.Shorten(cmp.Or(part.URI, part.MediaType, part.Type), maxToolText)))
 	}
 	for _, c := range m.ToolCalls {
-		lines = append(lines, fmt.Sprintf("(called tool %s with %s)", c.Name, shorten(c.Arguments, maxToolText)))
+		lines = append(lines, fmt.Sprintf("(called tool %s with %s)", c.Name, history.Shorten(c.Arguments, maxToolText)))
 	}
 	if len(lines) == 0 {
 		return ""
 	}
 	// Indented, so that no text can pose as another speaker.
-	body := strings.ReplaceAll(shorten(strings.Join(lines, "\n"), limit), "\n", "\n  ")
+	body := strings.ReplaceAll(history.Shorten(strings.Join(lines, "\n"), limit), "\n", "\n  ")
 	return fmt.Sprintf("[%s]\n  %s", strings.Join(strings.Fields(label), " "), body)
 }
 
 func isSummary(m journal.Message) bool {
 	return m.Role == journal.CompactionSummary || m.Role == journal.BranchSummary
-}
-
-// shorten keeps the start and the end of a long text.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n(%d bytes left out)\n%s", text[:limit/2], len(text)-limit, text[len(text)-limit/2:]), "")
 }

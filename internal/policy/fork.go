@@ -2,12 +2,16 @@ package policy
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/sessgit/sessgit/internal/experiment"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -27,8 +31,11 @@ func (r *Request) Fork(rev string, o session.ForkOptions, setup experiment.Setup
 	if err != nil {
 		return Forked{}, err
 	}
+	var remark string
 	if o.Through == "" {
-		o.At = cut.Snapshot
+		if o.At, remark, err = r.forkPoint(snapshots, cut, then); err != nil {
+			return Forked{}, err
+		}
 	} else if !cut.Whole {
 		return Forked{}, problem.New(ErrUsage, "%s and --through both name a point to fork at", rev)
 	}
@@ -62,7 +69,42 @@ func (r *Request) Fork(rev string, o session.ForkOptions, setup experiment.Setup
 	if o.Workspace != "" || then.asked() {
 		forked.Next, err = h.write(s)
 	}
+	if remark != "" && forked.Next != nil {
+		forked.Next.Notes = slices.Insert(forked.Next.Notes, 0, remark)
+	} else if remark != "" {
+		r.options.Note("%s", remark)
+	}
 	return forked, err
+}
+
+// forkPoint deals with a last turn that did not complete, which a REV that names only
+// a session leaves out. A failed one goes along to a named agent, since people change
+// agents when one has hit its limit. Any other is pointed out.
+func (r *Request) forkPoint(snapshots *snapshot.Store, cut snapshot.Rev, then Then) (at snapshot.Snapshot, remark string, err error) {
+	if !cut.Whole {
+		return cut.Snapshot, "", nil
+	}
+	b, err := snapshots.Load(cut.Session)
+	if err != nil {
+		return cut.Snapshot, "", err
+	}
+	turn := b.Tip.Session.Turn
+	if turn.Number == cut.Snapshot.Turn() || turn.Running() {
+		return cut.Snapshot, "", nil
+	}
+	last, err := snapshots.AfterTurn(b.Tip, turn.Number)
+	if err != nil {
+		return cut.Snapshot, "", err
+	}
+	if last.Session.Jumps != b.State.Jumps && last.Session.Leaf != b.State.Leaf { // The user has taken it back.
+		return cut.Snapshot, "", nil
+	}
+	if then.Agent != nil && turn.Status == journal.Failed {
+		without := history.InSession(cut.Session, history.Rev(cut.Snapshot))
+		return last, fmt.Sprintf("Turn %d failed, and is taken along. To leave it out, fork %s.", turn.Number, without), nil
+	}
+	with := history.InSession(cut.Session, history.TurnRev(turn.Number))
+	return cut.Snapshot, fmt.Sprintf("Turn %d did not complete, and is left out. To take it along, fork %s.", turn.Number, with), nil
 }
 
 // AimTrial has a trial start from a REV, or without one from the present, and has its

@@ -75,11 +75,13 @@ func writeContext(snapshots *snapshot.Store, b snapshot.Branch, a agent.Adapter,
 	if err != nil {
 		return agent.Written{}, err
 	}
-	built := journal.BuildContext(path)
+	built, notes := agent.ReadableContext(path)
 	if overlay := b.State.Overlay; overlay != "" {
 		built.Messages = slices.Insert(built.Messages, 0, journal.Message{Role: journal.System, Text: overlay})
 	}
-	return a.WriteContext(to, built)
+	written, err := a.WriteContext(to, built)
+	written.Notes = append(notes, written.Notes...)
+	return written, err
 }
 
 // followWritten stores a new transcript as a stream, read to its end.

@@ -75,9 +75,12 @@ type source struct {
 	Data      string `json:"data"`
 }
 
+// window is the tokens that Claude's models take, unless the user's plan gives more.
+const window = 200_000
+
 // WriteContext implements [agent.Adapter].
 func (a Adapter) WriteContext(to agent.Target, c journal.Context) (agent.Written, error) {
-	messages, notes := agent.Portable(c)
+	messages, notes := agent.Portable(c, window)
 	d := to.NewDraft()
 	w, err := a.save(to, d, func() {
 		var parent *string

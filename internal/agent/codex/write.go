@@ -1,12 +1,17 @@
 package codex
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/sessgit/sessgit/internal/agent"
@@ -122,10 +127,14 @@ func put[T any](d *agent.Draft, kind string, payload T) {
 
 // WriteContext implements [agent.Adapter].
 func (a Adapter) WriteContext(to agent.Target, c journal.Context) (agent.Written, error) {
-	messages, notes := agent.Portable(c)
+	config, configErr := readModelConfig(to.Env)
+	messages, notes := agent.Portable(c, config.Window)
+	if configErr != nil {
+		notes = append(notes, fmt.Sprintf("The session assumes Codex's default model, as sessgit cannot %v.", configErr))
+	}
 	d := to.NewDraft()
 	w, err := a.save(to, d, func() {
-		put(d, "session_meta", sessionMeta{d.ID, d.Timestamp(), d.Dir, originator, "0.0.0", "cli", provider(to.Env)})
+		put(d, "session_meta", sessionMeta{d.ID, d.Timestamp(), d.Dir, originator, "0.0.0", "cli", config.Provider})
 		for _, m := range messages {
 			putMessage(d, m)
 		}
@@ -166,19 +175,22 @@ func contentOf(m journal.Message, textType string) []contentItem {
 	return items
 }
 
-// provider is the user's model provider: the terminal UI refuses to resume a
-// session that names one that is not configured. It is a top-level key, so it
-// stands before the first table.
-func provider(env agent.Env) string {
-	config, _ := os.ReadFile(filepath.Join(home(env), "config.toml")) // without it, Codex has its default too
-	for line := range strings.Lines(strings.TrimPrefix(string(config), "\ufeff")) {
-		if agent.HasAnyPrefix(line, "[") {
-			break
-		}
-		key, value, _ := strings.Cut(strings.ReplaceAll(line, "'", `"`), `"`)
-		if name, _, ok := strings.Cut(value, `"`); ok && strings.Trim(key, " \t=") == "model_provider" {
-			return name
-		}
+// modelConfig is what a new session must agree with in the user's config.toml.
+type modelConfig struct {
+	// The terminal UI refuses to resume a session whose provider is not configured.
+	Provider string `toml:"model_provider"`
+	Window   int    `toml:"model_context_window"` // in tokens
+}
+
+// readModelConfig starts from Codex's defaults. The window is the smallest among its own models.
+func readModelConfig(env agent.Env) (modelConfig, error) {
+	config, path := modelConfig{Provider: "openai", Window: 272_000}, filepath.Join(home(env), "config.toml")
+	text, err := os.ReadFile(path)
+	if err == nil {
+		err = toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &config)
 	}
-	return "openai"
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return config, fmt.Errorf("read %s: %w", path, err)
+	}
+	return config, nil
 }

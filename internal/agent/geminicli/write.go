@@ -138,9 +138,12 @@ type outcome struct {
 	Error  string `json:"error,omitempty"`
 }
 
+// window is the tokens that Gemini CLI reckons with for every Gemini model.
+const window = 1 << 20
+
 // WriteContext implements [agent.Adapter].
 func (a Adapter) WriteContext(to agent.Target, c journal.Context) (agent.Written, error) {
-	messages, notes := agent.Portable(c)
+	messages, notes := agent.Portable(c, window)
 	d := to.NewDraft()
 	w, err := a.save(to, d, func() {
 		for i, m := range messages {

@@ -42,13 +42,18 @@ func folderStem(dir string) string {
 	return "--" + strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimPrefix(dir, "/"))
 }
 
-// chosenFolder is where the user has told pi to keep transcripts, if anywhere.
-func chosenFolder(env agent.Env, dir string) string {
-	folder := env.Var("PI_CODING_AGENT_SESSION_DIR")
+// setting is a text from the project's settings, or else from the user's.
+func setting(env agent.Env, dir, name string) (value string) {
 	for _, settings := range []string{filepath.Join(dir, ".pi"), home(env)} {
 		text, _ := os.ReadFile(filepath.Join(settings, "settings.json")) // either may be missing
-		folder = cmp.Or(folder, gjson.GetBytes(text, "sessionDir").Str)
+		value = cmp.Or(value, gjson.GetBytes(text, name).Str)
 	}
+	return value
+}
+
+// chosenFolder is where the user has told pi to keep transcripts, if anywhere.
+func chosenFolder(env agent.Env, dir string) string {
+	folder := cmp.Or(env.Var("PI_CODING_AGENT_SESSION_DIR"), setting(env, dir, "sessionDir"))
 	if folder == "" {
 		return ""
 	}

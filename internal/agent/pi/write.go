@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -89,7 +90,7 @@ const noUsage = `{"input":0,"output":0,"cacheRead":0,"cacheWrite":0,"totalTokens
 
 // WriteContext implements [agent.Adapter].
 func (a Adapter) WriteContext(to agent.Target, c journal.Context) (agent.Written, error) {
-	messages, notes := agent.Portable(c)
+	messages, notes := agent.Portable(c, window(to))
 	d := to.NewDraft()
 	w, err := a.save(to, d, func() {
 		putHeader(d, version)
@@ -102,6 +103,22 @@ func (a Adapter) WriteContext(to agent.Target, c journal.Context) (agent.Written
 	})
 	w.Notes = notes
 	return w, err
+}
+
+// window is the tokens that the user's default model takes, where models.json gives
+// them. Otherwise it is what pi assumes of a model that it does not know.
+func window(to agent.Target) int {
+	const assumed = 128_000
+	models, _ := os.ReadFile(filepath.Join(home(to.Env), "models.json")) // most users have none
+	provider := gjson.GetBytes(models, "providers."+gjson.Escape(setting(to.Env, to.Dir, "defaultProvider")))
+	model := setting(to.Env, to.Dir, "defaultModel")
+	tokens := provider.Get("modelOverrides." + gjson.Escape(model) + ".contextWindow").Int()
+	for listed := range agent.Objects(provider.Get("models")) {
+		if listed.Str("id") == model {
+			tokens = cmp.Or(tokens, listed.Count("contextWindow"))
+		}
+	}
+	return int(cmp.Or(tokens, assumed))
 }
 
 func native(m journal.Message, millis int64) nativeMessage {

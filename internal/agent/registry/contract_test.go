@@ -289,7 +289,7 @@ func TestAPrefixHoldsItsTurnsAndNoLaterOne(t *testing.T) {
 func TestEveryConversationCanBeHandedToEveryAgent(t *testing.T) {
 	eachSample(t, func(t *testing.T, _ agent.Adapter, path string) {
 		c := decodeFile(t, path).context()
-		want, _ := agent.Portable(c)
+		want, _ := agent.Portable(c, 128_000)
 		for _, a := range registry.All() {
 			to := newTarget(t)
 			w := must(a.WriteContext(to, c))
