@@ -21,7 +21,7 @@ type Context struct {
 // has compactions, only the last counts: its summary comes first, then the
 // entries from its FirstKeptEntryID, if that is above it on the path, then the
 // entries below it. A compaction with Messages gives those in place of the
-// summary and the kept entries.
+// summary and the kept entries. Each edit from [NewContextEdit] applies to its message.
 func BuildContext(path []Entry) Context {
 	var c Context
 	var tools []string
@@ -41,10 +41,11 @@ func BuildContext(path []Entry) Context {
 
 	opening, rest := splitAtCompaction(path, compaction)
 	c.Messages = append(make([]Message, 0, len(opening)+len(rest)), opening...)
+	edits := contextEdits(rest)
 	for i := range rest {
 		switch e := &rest[i]; {
 		case e.Type == TypeMessage && e.Message != nil:
-			c.Messages = append(c.Messages, e.Message.Clone())
+			c.Messages = appendEdited(c.Messages, e, edits)
 		case e.Type == TypeBranchSummary:
 			c.Messages = append(c.Messages, Message{Role: BranchSummary, Text: e.Summary, FromID: e.FromID})
 		}

@@ -43,7 +43,7 @@ func runContext(in *invocation) error {
 		if m.Role == journal.User {
 			in.printf("\n")
 		}
-		in.printMessage(m, in.flags.Bool("full"))
+		in.printMessage(m, state.Cwd, in.flags.Bool("full"))
 	}
 	return nil
 }

@@ -88,15 +88,15 @@ func (o *output) printFailure(turn snapshot.Turn) {
 	o.printBlock("  "+o.style.Red("! "), turn.Error, 0, o.style.Red)
 }
 
-func (o *output) printCall(call journal.ToolCall) {
+func (o *output) printCall(call journal.ToolCall, root string) {
 	name := term.Line(call.Name, 40)
-	line := fmt.Sprintf("  %s %s %s", o.style.Dim("•"), o.style.Cyan(name), o.style.Dim(o.fit(history.Gist(call), term.Width(name)+5)))
+	line := fmt.Sprintf("  %s %s %s", o.style.Dim("•"), o.style.Cyan(name), o.style.Dim(o.fit(history.Relative(history.Gist(call), root), term.Width(name)+5)))
 	o.printf("%s\n", strings.TrimRight(line, " "))
 }
 
 // printMessage prints one message. Unless full, tool calls and results are cut
-// short, and the model's thinking is left out.
-func (o *output) printMessage(m journal.Message, full bool) {
+// short, with paths relative to root, and the model's thinking is left out.
+func (o *output) printMessage(m journal.Message, root string, full bool) {
 	switch m.Role {
 	case journal.User:
 		o.printPrompt(m.Text, 0)
@@ -106,7 +106,7 @@ func (o *output) printMessage(m journal.Message, full bool) {
 		}
 		o.printBlock(margin, m.Text, 0, plain)
 	case journal.ToolResult:
-		o.printResult(m, full)
+		o.printResult(m, root, full)
 	default:
 		o.printf("  %s\n", o.style.Yellow("["+term.Line(string(m.Role), 0)+"]"))
 		o.printBlock(margin, m.Text, 0, o.style.Dim)
@@ -115,20 +115,27 @@ func (o *output) printMessage(m journal.Message, full bool) {
 		o.printf("%s%s\n", margin, o.style.Dim("["+term.Line(cmp.Or(part.MediaType, part.Type), 0)+"]"))
 	}
 	for _, call := range m.ToolCalls {
-		o.printCall(call)
+		o.printCall(call, root)
 		if full {
 			o.printBlock(margin, call.Arguments, 0, o.style.Dim)
 		}
 	}
 }
 
-func (o *output) printResult(m journal.Message, full bool) {
-	limit, paint := resultLines, o.style.Dim
-	if full {
-		limit = 0
+func (o *output) printResult(m journal.Message, root string, full bool) {
+	out := history.OutputOf(m.Text)
+	limit, paint := 0, o.style.Dim
+	if !full {
+		limit, out.Text = resultLines, history.Relative(out.Text, root)
 	}
 	if m.IsError {
 		paint = o.style.Red
 	}
-	o.printBlock(margin+o.style.Dim("│ "), m.Text, limit, paint)
+	prefix := margin + o.style.Dim("│ ")
+	o.printBlock(prefix, out.Text, limit, paint)
+	if out.ExitCode != "" {
+		o.printBlock(prefix, "(exit status "+out.ExitCode+")", 0, paint)
+	} else if out.Running {
+		o.printBlock(prefix, "(still running)", 0, paint)
+	}
 }

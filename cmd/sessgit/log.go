@@ -250,7 +250,7 @@ func (in *invocation) printFirstCalls(snapshots *snapshot.Store, snap snapshot.S
 			continue
 		}
 		for _, call := range e.Message.ToolCalls[:min(len(e.Message.ToolCalls), logCalls-shown)] {
-			in.printCall(call)
+			in.printCall(call, snap.Session.Cwd)
 			shown++
 		}
 		if shown >= min(total, logCalls) {

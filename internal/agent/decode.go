@@ -3,7 +3,6 @@ package agent
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"iter"
 	"time"
 
@@ -70,6 +69,7 @@ type Cursor struct {
 
 	Records   int       `json:"records,omitempty"`
 	At        time.Time `json:"at,omitzero"`
+	Chain     uint64    `json:"chain,omitempty"`     // sums the records of that same time that have no id
 	Leaf      string    `json:"leaf,omitempty"`      // the last entry in the tree
 	Replaying bool      `json:"replaying,omitempty"` // the last entry was in the session already
 	Title     uint32    `json:"title,omitempty"`     // checksum of the last title
@@ -84,6 +84,7 @@ type Cursor struct {
 type State struct {
 	Last    string   `json:"last,omitempty"`    // a native record
 	Recent  []string `json:"recent,omitempty"`  // native records, a bounded number
+	Held    []Held   `json:"held,omitempty"`    // a bounded number
 	Phase   string   `json:"phase,omitempty"`   // what is under way
 	Pending string   `json:"pending,omitempty"` // what waits for a later record
 	Goal    string   `json:"goal,omitempty"`    // what the user has set, until its turn starts
@@ -98,6 +99,13 @@ type Call struct {
 	Name string `json:"name"`
 }
 
+// Held is the place of a tool's result that came before its call.
+type Held struct {
+	Call string `json:"call"`
+	From int64  `json:"from"`
+	To   int64  `json:"to"`
+}
+
 // Count is the tokens given so far for one response.
 type Count struct {
 	ID    string        `json:"id"`
@@ -110,6 +118,9 @@ type Options struct {
 	// of the running call. Records whose entries are taken yield nothing, so decoding
 	// twice adds nothing. Nil stands for an empty session.
 	Taken func(id string) bool
+	// Numbered gives those of the session's entries that a transcript without ids may
+	// repeat. It is asked often, and only in a reading from the start. It may be nil.
+	Numbered func() Numbered
 	// Live says that the agent is running, so an unfinished last line is no problem.
 	// Either way the cursor stops before that line.
 	Live bool
@@ -128,7 +139,7 @@ func (t *Transcript) Decode(cursor *Cursor, o Options) iter.Seq2[Item, error] {
 			yield(Item{}, fmt.Errorf("%s: %w", t.Path, ErrRewritten))
 			return
 		}
-		d := &Decoder{Cursor: *cursor, taken: o.Taken, given: map[uint64]struct{}{}, seed: maphash.MakeSeed()}
+		d := newDecoder(t, *cursor, o)
 		for record, err := range t.Split(t.Section(cursor.Offset, t.Size), cursor.Position) {
 			if err != nil {
 				yield(Item{}, fmt.Errorf("read %s: %w", t.Path, err))
@@ -137,7 +148,7 @@ func (t *Transcript) Decode(cursor *Cursor, o Options) iter.Seq2[Item, error] {
 			if record.Unfinished && o.Live {
 				return
 			}
-			d.read(record, t.Translate)
+			d.read(record)
 			for _, item := range d.items {
 				if !yield(item, nil) {
 					return
@@ -150,7 +161,7 @@ func (t *Transcript) Decode(cursor *Cursor, o Options) iter.Seq2[Item, error] {
 	}
 }
 
-func (d *Decoder) read(record Record, translate func(*Decoder, Object)) {
+func (d *Decoder) read(record Record) {
 	d.Record, d.items, d.Inherited = record, d.items[:0], false
 	switch {
 	case record.Damage != "":
@@ -158,10 +169,10 @@ func (d *Decoder) read(record Record, translate func(*Decoder, Object)) {
 	case record.JSON != "":
 		d.Records++
 		d.fields, _ = appendFields(d.fields[:0], record.JSON)
-		if at := d.fields.Time("timestamp"); !at.IsZero() {
-			d.At = at
+		if at := d.fields.Time("timestamp"); !at.IsZero() && !at.Equal(d.At) {
+			d.At, d.Chain = at, 0
 		}
-		translate(d, d.fields)
+		d.t.Translate(d, d.fields)
 	}
 	d.Position = record.End
 }

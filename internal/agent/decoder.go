@@ -32,6 +32,12 @@ type Decoder struct {
 	taken  func(id string) bool
 	given  map[uint64]struct{}
 	seed   maphash.Seed
+
+	t         *Transcript
+	fromStart bool
+	lookingUp bool
+	numbered  func() Numbered
+	claimed   map[stamp]int // how many of the numbered entries have met their records
 }
 
 // Push returns a new list that ends in v and has at most limit elements.

@@ -10,8 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/sessgit/sessgit/internal/disk"
 	"github.com/sessgit/sessgit/internal/project"
 )
 
@@ -44,20 +46,34 @@ type Transcript struct {
 }
 
 type piece struct {
-	file *os.File
-	size int64
+	file      *os.File
+	size      int64
+	temporary bool // the file is to be removed once it is closed
+}
+
+func (p piece) close() error {
+	err := p.file.Close()
+	if p.temporary {
+		err = errors.Join(err, disk.Remove(p.file.Name()))
+	}
+	return err
 }
 
 // OpenFile opens a JSONL transcript for an adapter to fill in.
-func OpenFile(path string) (*Transcript, error) {
-	p, err := openPiece(path)
+func OpenFile(path string) (*Transcript, error) { return open(path, maxUnpacked) }
+
+// OpenHeader is [OpenFile] for the first records alone: it unpacks little of a compressed file.
+func OpenHeader(path string) (*Transcript, error) { return open(path, headerSize) }
+
+func open(path string, unpacked int64) (*Transcript, error) {
+	p, err := openPiece(path, unpacked)
 	if err != nil {
 		return nil, err
 	}
 	return &Transcript{Path: path, Size: p.size, Split: Lines, pieces: []piece{p}}, nil
 }
 
-func openPiece(path string) (piece, error) {
+func openPiece(path string, unpacked int64) (piece, error) {
 	// Stat comes first because opening a named pipe would wait for a writer.
 	info, err := os.Stat(path)
 	if err != nil {
@@ -67,19 +83,24 @@ func openPiece(path string) (piece, error) {
 		return piece{}, fmt.Errorf("%s is not a regular file: name a transcript file", path)
 	}
 	file, err := os.Open(path)
-	return piece{file, info.Size()}, err
+	if err != nil || !strings.HasSuffix(path, Compressed) {
+		return piece{file: file, size: info.Size()}, err
+	}
+	defer file.Close()
+	return unpack(file, unpacked)
 }
 
 // Prepend puts the first size bytes of another file before the transcript.
 func (t *Transcript) Prepend(path string, size int64) error {
-	p, err := openPiece(path)
+	p, err := openPiece(path, maxUnpacked)
 	if err != nil {
 		return err
 	}
 	if size < 0 || size > p.size {
-		return errors.Join(fmt.Errorf("%s has %d bytes, not %d", path, p.size, size), p.file.Close())
+		return errors.Join(fmt.Errorf("%s has %d bytes, not %d", path, p.size, size), p.close())
 	}
-	t.pieces = slices.Insert(t.pieces, 0, piece{p.file, size})
+	p.size = size
+	t.pieces = slices.Insert(t.pieces, 0, p)
 	t.Size += size
 	t.Base += size
 	return nil
@@ -126,16 +147,16 @@ func (t *Transcript) Subagents() ([]string, error) {
 func (t *Transcript) Close() error {
 	var err error
 	for _, p := range t.pieces {
-		err = errors.Join(err, p.file.Close())
+		err = errors.Join(err, p.close())
 	}
 	return err
 }
 
-// FilesBelow lists the files with the given ending at any depth. A missing folder has none.
-func FilesBelow(dir, ending string) ([]string, error) {
+// FilesBelow lists the files with one of the endings at any depth. A missing folder has none.
+func FilesBelow(dir string, endings ...string) ([]string, error) {
 	var paths []string
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && filepath.Ext(path) == ending {
+		if err == nil && !entry.IsDir() && slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(path, ending) }) {
 			paths = append(paths, filepath.Join(dir, path))
 		}
 		if errors.Is(err, fs.ErrNotExist) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/journal"
 )
@@ -58,7 +59,7 @@ func currentPath(from Source) (entries []journal.Entry, onPath map[string]bool, 
 }
 
 func visible(e journal.Entry) bool {
-	return e.Message != nil && !e.Message.Hidden || e.Type == journal.TypeCompaction || e.Type == journal.TypeBranchSummary
+	return e.Message != nil && !e.Message.Hidden || history.IsCompaction(e) || e.Type == journal.TypeBranchSummary
 }
 
 // page is Markdown on its way out. Its first error sticks.
@@ -76,7 +77,7 @@ func (p *page) printf(format string, args ...any) {
 func (p *page) entry(e journal.Entry) {
 	m := e.Message
 	switch {
-	case e.Type == journal.TypeCompaction:
+	case history.IsCompaction(e):
 		p.printf("\n*The conversation was compacted here.*\n")
 		p.prose("Summary", e.Summary)
 		return

@@ -70,7 +70,7 @@ func (c *courses) of(snap snapshot.Snapshot) (course Course, err error) {
 			break
 		}
 		switch {
-		case e.Type == journal.TypeCompaction || e.CustomType == CustomSealedCompaction:
+		case IsCompaction(e):
 			course.Events = append(course.Events, Event{Kind: Compacted, At: e.At})
 		case e.CustomType == CustomCleared:
 			course.Events = append(course.Events, Event{Kind: Cleared, At: e.At})
@@ -83,6 +83,11 @@ func (c *courses) of(snap snapshot.Snapshot) (course Course, err error) {
 	}
 	course.Dropped, err = c.dropped(snap)
 	return course, err
+}
+
+// IsCompaction reports whether the agent compacted its conversation at an entry, readably or not.
+func IsCompaction(e journal.Entry) bool {
+	return e.Type == journal.TypeCompaction || e.CustomType == CustomSealedCompaction
 }
 
 func isUsers(e journal.Entry) bool {

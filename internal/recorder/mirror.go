@@ -1,10 +1,12 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
+	"sync"
 	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
@@ -29,7 +31,7 @@ type mirror struct {
 
 	t       *agent.Transcript // nil while the agent has written none
 	options agent.Options
-	idErr   error // the first failure of options.Taken, which cannot return one
+	idErr   error // the first failure of a function in options, which cannot return one
 	report  func(Problem)
 	onEntry func() error // if set, runs before each entry, and can stop the reading
 
@@ -45,6 +47,7 @@ func (r *Recorder) newMirror(ctx context.Context, w *snapshot.Writer, n native, 
 	b := w.Branch()
 	m := &mirror{ctx: ctx, w: w, report: r.report, stream: b.State.Native, offset: -1}
 	m.options.Taken = m.taken
+	m.options.Numbered = sync.OnceValue(func() agent.Numbered { return m.numbered(r.Store, b.State) })
 	left := !n.followedIn(m.stream) && (m.stream.Agent != "" || b.State.Jumps > 0)
 	if left {
 		snapshots, err := r.Store.Snapshots()
@@ -102,6 +105,24 @@ func (m *mirror) taken(id string) bool {
 		m.idErr = err
 	}
 	return taken
+}
+
+// numbered finds the entries that the first release named by their line numbers, in a session as it is stored.
+func (m *mirror) numbered(store *session.Store, stored snapshot.State) agent.Numbered {
+	found := agent.Numbered{}
+	if stored.MessageCount == 0 {
+		return found
+	}
+	snapshots, err := store.Snapshots()
+	if err != nil {
+		m.idErr = cmp.Or(m.idErr, err)
+		return found
+	}
+	for e, err := range snapshots.Entries(stored.ID, 1) {
+		m.idErr = cmp.Or(m.idErr, err)
+		found.Add(e)
+	}
+	return found
 }
 
 // peek reads ahead of the cursor, and stores nothing.

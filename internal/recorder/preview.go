@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/journal"
 )
 
@@ -77,7 +78,7 @@ func (p *preview) note(item agent.Item) {
 		if m.Role == journal.Assistant && m.Text != "" {
 			p.reply = m.Text
 		}
-	case item.Entry.Usage != nil || item.Entry.Type == journal.TypeCompaction:
+	case item.Entry.Usage != nil || history.IsCompaction(item.Entry):
 		p.news = true
 	}
 }

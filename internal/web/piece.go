@@ -59,7 +59,7 @@ func piecesOf(e journal.Entry) []piece {
 	switch {
 	case e.Type == journal.TypeTurnStart && e.Prompt != "":
 		return []piece{{Kind: promptPiece, Text: e.Prompt}}
-	case e.Type == journal.TypeCompaction:
+	case history.IsCompaction(e):
 		p := piece{Kind: compactionPiece, Label: "Conversation compacted", Text: cmp.Or(e.Summary, "No summary was recorded.")}
 		if e.TokensBefore > 0 {
 			p.Hint = "from " + term.Compact(e.TokensBefore) + " tokens"

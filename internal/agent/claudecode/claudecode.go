@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -36,7 +37,10 @@ func (Adapter) Detect(r agent.Object) bool {
 	return r.Has("type") && (r.Has("uuid") || r.Has("leafUuid") || r.Has("sessionId"))
 }
 
-const longestFolder = 200
+const (
+	longestFolder       = 200
+	longestChosenFolder = 64
+)
 
 // folderName is Claude Code's name for the folder of a project's transcripts. It
 // works on UTF-16 units and 32-bit integers, as JavaScript does.
@@ -57,12 +61,26 @@ func folderName(dir string) string {
 	return string(name[:longestFolder]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
 }
 
+// projectFolder is where Claude Code keeps the transcripts of the sessions in dir. A
+// name that the user chose counts only beside CLAUDE_CONFIG_DIR, and only if it is plain.
+func projectFolder(env agent.Env, dir string) string {
+	name := env.Var("CLAUDE_CODE_PROJECT_DIR_NAME")
+	odd := func(r rune) bool { return r != '-' && r != '_' && !agent.IsAlphanumeric(r) }
+	if name == "" || len(name) > longestChosenFolder || strings.ContainsFunc(name, odd) || env.Var("CLAUDE_CONFIG_DIR") == "" {
+		name = folderName(dir)
+	}
+	return filepath.Join(home(env), "projects", name)
+}
+
 // Find implements [agent.Adapter].
 func (a Adapter) Find(env agent.Env, dir string) ([]string, error) {
 	dir = project.RealPath(dir)
 	own := folderName(dir)
 	folders, err := agent.List(filepath.Join(home(env), "projects"), own[:min(len(own), longestFolder)]+"*")
 	var paths []string
+	if chosen := projectFolder(env, dir); !slices.Contains(folders, chosen) {
+		folders = append(folders, chosen)
+	}
 	for _, folder := range folders {
 		files, listErr := agent.List(folder, "*.jsonl")
 		paths, err = append(paths, files...), errors.Join(err, listErr)

@@ -47,7 +47,9 @@ func (t translator) linked(d *agent.Decoder, r agent.Object) {
 	case "assistant":
 		link(d, id, r, false)
 		assistant(d, id, r, message)
+		release(d, false)
 	default:
+		release(d, r.Str("subtype") == "turn_duration")
 		link(d, id, r, true)
 		bookkeeping(d, id, r)
 	}
@@ -77,7 +79,10 @@ func link(d *agent.Decoder, id string, r agent.Object, canRewind bool) {
 	switch {
 	case slices.Contains(d.State.Recent, short(parent)):
 	case parent != "" && !d.Taken(parent):
-		d.Gap(parent)
+		// Other records are often written before their parents, and the conversation loses nothing by them.
+		if kind == "user" || kind == "assistant" {
+			d.Gap(parent)
+		}
 	case canRewind && parent != d.Leaf && (parent != "" || kind == "user"):
 		d.Rewind(parent)
 	}
@@ -86,17 +91,18 @@ func link(d *agent.Decoder, id string, r agent.Object, canRewind bool) {
 func user(d *agent.Decoder, id string, r, message agent.Object) {
 	m, results := content(message.Get("content"))
 	m.Role = journal.User
+	if hold(d, r, results) {
+		return
+	}
+	prompt := len(results) == 0 && isPrompt(r, m.Text)
+	release(d, prompt)
 	link(d, id, r, len(results) == 0)
 	switch {
 	case len(results) > 0:
-		toolResults(d, id, r, results)
-		if m.Text != "" || len(m.Parts) > 0 {
-			m.Hidden = true
-			d.Message(id+"-text", m)
-		}
+		toolResults(d, id, r, m, results)
 	case r.Get("isCompactSummary").Bool():
 		compaction(d, id, m.Text)
-	case isPrompt(r, m.Text):
+	case prompt:
 		// A rewind to before this prompt will name its parent, which may have made no entry.
 		m.InputID, d.State.Recent = r.Str("promptId"), nil
 		d.Prompt(id, r.Str("parentUuid"), typed(m))
@@ -118,7 +124,8 @@ func user(d *agent.Decoder, id string, r, message agent.Object) {
 	}
 }
 
-func toolResults(d *agent.Decoder, id string, r agent.Object, results []journal.Message) {
+// toolResults adds a record's results, and then what else it holds.
+func toolResults(d *agent.Decoder, id string, r agent.Object, rest journal.Message, results []journal.Message) {
 	for i, result := range results {
 		if i == 0 {
 			d.Message(id, result)
@@ -128,6 +135,10 @@ func toolResults(d *agent.Decoder, id string, r agent.Object, results []journal.
 	}
 	if subagent := r.Get("toolUseResult").Get("agentId").Str; subagent != "" {
 		d.Subagent(results[0].ToolCallID, subagent)
+	}
+	if rest.Text != "" || len(rest.Parts) > 0 {
+		rest.Role, rest.Hidden = journal.User, true
+		d.Message(id+"-text", rest)
 	}
 }
 

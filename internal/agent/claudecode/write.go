@@ -13,7 +13,7 @@ import (
 )
 
 func (a Adapter) save(to agent.Target, d *agent.Draft, fill func()) (agent.Written, error) {
-	path := filepath.Join(home(to.Env), "projects", folderName(d.Dir), d.ID+".jsonl")
+	path := filepath.Join(projectFolder(to.Env, d.Dir), d.ID+".jsonl")
 	return d.Save(a, path, fill, "claude", "--resume", d.ID)
 }
 

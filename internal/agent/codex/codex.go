@@ -37,9 +37,19 @@ func (Adapter) Detect(r agent.Object) bool {
 	return r.Has("payload") && (kind == "session_meta" || kind == "response_item" || kind == "event_msg")
 }
 
+// The endings of a rollout's name. Codex can compress those that have lain unused.
+const (
+	plain  = ".jsonl"
+	packed = plain + agent.Compressed
+)
+
+func stem(path string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), agent.Compressed), plain)
+}
+
 func rollouts(home string) ([]string, error) {
-	live, err := agent.FilesBelow(filepath.Join(home, "sessions"), ".jsonl")
-	archived, archivedErr := agent.FilesBelow(filepath.Join(home, "archived_sessions"), ".jsonl")
+	live, err := agent.FilesBelow(filepath.Join(home, "sessions"), plain, packed)
+	archived, archivedErr := agent.FilesBelow(filepath.Join(home, "archived_sessions"), plain, packed)
 	return append(live, archived...), errors.Join(err, archivedErr)
 }
 
@@ -49,15 +59,15 @@ func (Adapter) Find(env agent.Env, dir string) ([]string, error) {
 	dir = project.RealPath(dir)
 	paths, err := rollouts(home(env))
 	open := func(path string) (*agent.Transcript, error) {
-		t, _, err := openRollout(path)
+		t, _, err := openRollout(path, agent.OpenHeader)
 		return t, err
 	}
 	return agent.Select(paths, open, func(_ string, h agent.Header) bool { return agent.Within(dir, h.Dir) }), err
 }
 
 // openRollout opens one file without the history that it refers to.
-func openRollout(path string) (t *agent.Transcript, meta agent.Object, err error) {
-	if t, err = agent.OpenFile(path); err != nil {
+func openRollout(path string, open func(string) (*agent.Transcript, error)) (t *agent.Transcript, meta agent.Object, err error) {
+	if t, err = open(path); err != nil {
 		return nil, nil, err
 	}
 	for r := range t.Head() {
@@ -67,7 +77,7 @@ func openRollout(path string) (t *agent.Transcript, meta agent.Object, err error
 		}
 		break
 	}
-	t.NativeID = cmp.Or(meta.Str("id"), strings.TrimSuffix(filepath.Base(path), ".jsonl"))
+	t.NativeID = cmp.Or(meta.Str("id"), stem(path))
 	if isRewind(path, meta) {
 		t.NativeID = cmp.Or(meta.Str("session_id"), t.NativeID)
 	}
@@ -84,7 +94,7 @@ func isRewind(path string, meta agent.Object) bool {
 
 // Open implements [agent.Adapter].
 func (Adapter) Open(path string) (*agent.Transcript, error) {
-	t, meta, err := openRollout(path)
+	t, meta, err := openRollout(path, agent.OpenFile)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +117,7 @@ func prependHistory(t *agent.Transcript, base gjson.Result) error {
 		if path == "" || len(seen) > longestChain {
 			return fmt.Errorf("no file holds thread %.80q", id)
 		}
-		older, meta, err := openRollout(path)
+		older, meta, err := openRollout(path, agent.OpenHeader)
 		if err != nil {
 			return err
 		}
@@ -125,7 +135,7 @@ func prependHistory(t *agent.Transcript, base gjson.Result) error {
 // neighbours lists the rollouts beside a file, then those of the Codex home that it lies in.
 func neighbours(path string) []string {
 	// A folder that cannot be listed shows up as a missing thread.
-	files, _ := agent.List(filepath.Dir(path), "*.jsonl")
+	files, _ := agent.List(filepath.Dir(path), "*"+plain+"*")
 	for dir := filepath.Dir(project.RealPath(path)); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if name := filepath.Base(dir); name == "sessions" || name == "archived_sessions" {
 			all, _ := rollouts(filepath.Dir(dir))
@@ -141,14 +151,14 @@ func fileOf(files []string, id string, except []string) string {
 		return ""
 	}
 	files = slices.DeleteFunc(slices.Clone(files), func(path string) bool { return slices.Contains(except, path) })
-	if i := slices.IndexFunc(files, func(path string) bool { return strings.HasSuffix(path, id+".jsonl") }); i >= 0 {
+	if i := slices.IndexFunc(files, func(path string) bool { return strings.HasSuffix(stem(path), id) }); i >= 0 {
 		return files[i]
 	}
 	for _, path := range files {
 		if strings.HasPrefix(filepath.Base(path), "rollout-2") {
 			continue
 		}
-		if t, _, err := openRollout(path); err == nil && t.Close() == nil && t.NativeID == id {
+		if t, _, err := openRollout(path, agent.OpenHeader); err == nil && t.Close() == nil && t.NativeID == id {
 			return path
 		}
 	}

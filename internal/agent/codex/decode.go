@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/journal"
 )
 
@@ -46,18 +47,20 @@ func (tr *translator) translate(d *agent.Decoder, r agent.Object) {
 			return
 		}
 		if ok {
-			responseItem(d, entryID(d, r, p.Str("id")), p, m, prompt)
+			responseItem(d, itemID(d, p, m.Role), p, m, prompt)
+		} else {
+			builtIn(d, p)
 		}
 	case "compacted":
-		compacted(d, entryID(d, r, p.Str("id")), p)
+		compacted(d, p)
 	case "token_usage_record":
 		d.State.Flag = true
 		u := usage(p.Get("usage"))
-		addUsage(d, "usage-"+entryID(d, r, p.Str("response_id")), &u)
+		addUsage(d, "usage-"+cmp.Or(p.Str("response_id"), usageID(d, u)), &u)
 	case "turn_context":
 		d.Model = cmp.Or(p.Str("model"), d.Model)
 	case "event_msg":
-		if !event(d, r, p) {
+		if !event(d, p) {
 			return
 		}
 	default:
@@ -69,7 +72,8 @@ func (tr *translator) translate(d *agent.Decoder, r agent.Object) {
 }
 
 func (tr *translator) meta(d *agent.Decoder, p agent.Object) {
-	d.State.Flag = d.State.Flag || p.Has("history_mode")
+	// An upgraded file has a history mode too, but only running totals. Those of a fork go on from its source's.
+	d.State.Flag = d.State.Flag || p.Has("history_mode") && p.Str("forked_from_id") != ""
 	if mode := p.Str("history_mode"); mode != "" && mode != "paginated" && mode != "legacy" {
 		d.Problemf("history mode %.40q is newer than this sessgit: what is known is read, upgrade for the rest", mode)
 	}
@@ -108,13 +112,16 @@ func (tr *translator) inherited(d *agent.Decoder, p agent.Object) bool {
 	return d.State.Last != tr.t.NativeID || d.Record.Start.Offset < d.State.Number
 }
 
-// entryID is the item's own id. Early versions gave none, and there the place
-// and content of the record stand in.
-func entryID(d *agent.Decoder, r agent.Object, id string) string {
-	if id != "" {
+// itemID is the item's own id. Early versions gave none.
+func itemID(d *agent.Decoder, p agent.Object, role journal.Role) string {
+	if id := p.Str("id"); id != "" {
 		return id
 	}
-	return fmt.Sprintf("record-%d-%08x", d.Records, agent.Checksum(r.Str("timestamp"))^agent.Checksum(r.Get("payload").Raw))
+	return d.ContentID(string(role), p.Str("call_id")+content(p.Get("content")).Text+content(p.Get("summary")).Text)
+}
+
+func usageID(d *agent.Decoder, u journal.Usage) string {
+	return d.ContentID(string(journal.TypeUsage), fmt.Sprint(u.Input+u.CacheRead+u.CacheWrite, u.Output))
 }
 
 // diverge moves the leaf where a file stops repeating what the session holds.
@@ -127,7 +134,7 @@ func diverge(d *agent.Decoder, id string, prompt bool) {
 }
 
 func addUsage(d *agent.Decoder, id string, u *journal.Usage) {
-	if u != nil && !d.Taken(id) {
+	if !d.Taken(id) {
 		diverge(d, id, false)
 		d.Usage(id, u)
 	}
@@ -201,7 +208,17 @@ func startWrapped(d *agent.Decoder, id, anchor string, p agent.Object, prompt st
 	}
 }
 
-func compacted(d *agent.Decoder, id string, p agent.Object) {
+func compacted(d *agent.Decoder, p agent.Object) {
+	id := p.Str("id")
+	if id == "" {
+		id = d.ContentID(string(journal.TypeCompaction), p.Str("message"))
+	}
+	diverge(d, id, false)
+	if isSealed(p) {
+		// No other model can read the summary, so the earlier work stays in the context in its place.
+		d.Add(id, journal.Entry{Type: journal.TypeCustom, CustomType: history.CustomSealedCompaction})
+		return
+	}
 	e := journal.Entry{Type: journal.TypeCompaction, Summary: p.Str("message")}
 	for item := range agent.Objects(p.Get("replacement_history")) {
 		// Only what was said is kept here: calls and their results never are.
@@ -212,12 +229,21 @@ func compacted(d *agent.Decoder, id string, p agent.Object) {
 	if e.Messages != nil && e.Summary != "" && !slices.ContainsFunc(e.Messages, func(m journal.Message) bool { return m.Text == e.Summary }) {
 		e.Messages = append(e.Messages, journal.Message{Role: journal.User, Text: e.Summary, Hidden: true})
 	}
-	diverge(d, id, false)
 	d.Add(id, e)
 }
 
+// isSealed reports whether a compaction's summary is encrypted.
+func isSealed(p agent.Object) bool {
+	for item := range agent.Objects(p.Get("replacement_history")) {
+		if strings.Contains(item.Str("type"), "compaction") {
+			return p.Str("message") == ""
+		}
+	}
+	return false
+}
+
 // event reads an event_msg, and reports whether it belongs to the latest turn.
-func event(d *agent.Decoder, r, p agent.Object) bool {
+func event(d *agent.Decoder, p agent.Object) bool {
 	switch kind := p.Str("type"); kind {
 	case "task_started", "turn_started":
 		d.State.Phase = phaseOpening
@@ -225,7 +251,14 @@ func event(d *agent.Decoder, r, p agent.Object) bool {
 		endTask(d, kind, p.Get("error"))
 	case "token_count":
 		if !d.State.Flag {
-			addUsage(d, entryID(d, r, p.Str("id")), growth(d, usage(p.Get("info").Get("total_token_usage"))))
+			total := usage(p.Get("info").Get("total_token_usage"))
+			if more := growth(d, total); more != nil {
+				addUsage(d, usageID(d, total), more)
+			}
+		}
+	case "error":
+		if d.State.Phase != phaseOpening {
+			d.SetStatus(journal.Failed, p.Str("message"))
 		}
 	case "thread_name_updated":
 		d.SetTitle(p.Str("thread_name"))
@@ -249,7 +282,7 @@ func endTask(d *agent.Decoder, kind string, cause gjson.Result) {
 		d.SetStatus(journal.Interrupted, "")
 	case cause.Type != gjson.Null:
 		d.SetStatus(journal.Failed, cmp.Or(cause.Get("message").Str, cause.String()))
-	default:
+	case d.Status != journal.Failed: // Early versions tell of the error in an event of its own.
 		d.SetStatus(journal.Completed, "")
 	}
 	d.State.Phase = ""

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/sessgit/sessgit/internal/agent"
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/journal"
 )
 
@@ -22,14 +23,14 @@ func message(p agent.Object) (m journal.Message, prompt, ok bool) {
 		thinking := agent.JoinText(content(p.Get("summary")).Text, content(p.Get("content")).Text)
 		return journal.Message{Role: journal.Assistant, ThinkingText: thinking}, false, thinking != ""
 	case "function_call", "custom_tool_call", "local_shell_call":
-		call := journal.ToolCall{ID: p.Str("call_id"), Name: cmp.Or(p.Str("name"), "shell"), Arguments: cmp.Or(p.Str("arguments"), p.Get("action").Raw)}
+		call := journal.ToolCall{ID: p.Str("call_id"), Name: toolName(p), Arguments: cmp.Or(p.Str("arguments"), p.Get("action").Raw)}
 		if kind == "custom_tool_call" {
 			call.Arguments = `{"input":` + agent.Quote(p.Str("input")) + `}`
 		}
 		return journal.Message{Role: journal.Assistant, ToolCalls: []journal.ToolCall{call}}, false, true
 	case "function_call_output", "custom_tool_call_output":
 		m = content(p.Get("output"))
-		m.Role, m.ToolCallID, m.IsError = journal.ToolResult, p.Str("call_id"), exitedWithError(m.Text)
+		m.Role, m.ToolCallID, m.IsError = journal.ToolResult, p.Str("call_id"), failed(m.Text)
 		return m, false, true
 	}
 	return m, false, false
@@ -91,15 +92,17 @@ func framesImage(text string) bool {
 	return text == "<image>" || text == "</image>" || strings.HasPrefix(text, "<image name=") && strings.Index(text, ">") == len(text)-1
 }
 
-// exitedWithError reads the lines that Codex puts before a command's output,
-// which are the only sign of its failure.
-func exitedWithError(output string) bool {
-	const longestPreamble = 300
-	preamble, _, ok := strings.Cut(output[:min(len(output), longestPreamble)], "\nOutput:")
-	for line := range strings.SplitSeq(preamble, "\n") {
-		if ok && agent.HasAnyPrefix(line, "Process exited with code ", "Exit code: ") {
-			return !strings.HasSuffix(line, " 0")
-		}
+// failed reads a result's text, which is the only sign that its call failed.
+func failed(result string) bool {
+	return history.OutputOf(result).ExitCode != "" || agent.HasAnyPrefix(result,
+		"apply_patch verification failed", "exec_command failed", "write_stdin failed", "failed to parse function arguments", "aborted by user")
+}
+
+// toolName keeps the server in the name of an MCP tool, since two servers can have tools of one name.
+func toolName(p agent.Object) string {
+	name := cmp.Or(p.Str("name"), "shell")
+	if server := p.Str("namespace"); strings.HasPrefix(server, "mcp__") {
+		return strings.TrimRight(server, "_") + "__" + strings.TrimLeft(name, "_")
 	}
-	return false
+	return name
 }

@@ -40,7 +40,7 @@ func copiedUntil(fork *agent.Transcript) (offset int64) {
 		return !c.record.Time("timestamp").IsZero() && c.record.Time("timestamp").Before(fork.Started)
 	}
 	path := fileOf(neighbours(fork.Path), fork.ForkedFrom, []string{filepath.Clean(fork.Path)})
-	if source, _, err := openRollout(path); err == nil {
+	if source, _, err := openRollout(path, agent.OpenFile); err == nil {
 		defer source.Close()
 		next, stop := iter.Pull(runningTotals(source))
 		defer stop()

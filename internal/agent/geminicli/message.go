@@ -56,7 +56,8 @@ func userMessage(r agent.Object) (m journal.Message, results []agent.Object) {
 		m.Parts = nil // the result in the call has them
 	}
 	m.Role = journal.User
-	m.Hidden = len(results) > 0 || agent.HasAnyPrefix(m.Text, "I ran the following shell command:", "<hook_context>", snapshotTag)
+	m.Hidden = len(results) > 0 || agent.HasAnyPrefix(m.Text, "I ran the following shell command:", "<hook_context>", snapshotTag) ||
+		m.Text == "System: Please continue." // Gemini CLI sends this itself after an empty response.
 	if typed := content(r.Get("displayContent")).Text; typed != "" {
 		// The rest is what the prompt pulled in, such as the files that it names.
 		if added := strings.TrimSpace(strings.TrimPrefix(m.Text, typed)); added != "" {

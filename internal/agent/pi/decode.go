@@ -1,6 +1,7 @@
 package pi
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/tidwall/gjson"
@@ -14,6 +15,10 @@ const version = 3
 
 // translator reads records that are linked by id and parentId. The user can move
 // to any of them, so each makes an entry of the same id, if only an anchor.
+//
+// The first version had no ids, and pi gives random ones to such a file when it
+// opens it. In the cursor's state, Flag says that the session knows some records by
+// their ids from before that, and Last is the previous record if it is one of them.
 type translator struct{ header agent.Header }
 
 func (t translator) translate(d *agent.Decoder, r agent.Object) {
@@ -27,7 +32,7 @@ func (t translator) translate(d *agent.Decoder, r agent.Object) {
 	if !r.Has("id") && kind != "message" && kind != "compaction" {
 		return
 	}
-	id := d.IDOr(r.Str("id")) // the first version had no ids
+	id := entryID(d, r)
 	d.Inherited = t.header.ForkedFrom != "" && d.At.Before(t.header.Started)
 	if kind == "session_info" {
 		d.SetTitle(r.Str("name"))
@@ -40,8 +45,14 @@ func (t translator) translate(d *agent.Decoder, r agent.Object) {
 		m := content(r.Get("content"))
 		m.Role, m.Hidden = journal.User, true
 		d.Message(id, m)
+	case "context_edit":
+		contextEdit(d, id, r)
 	default:
 		d.Add(id, entry(d, r))
+	}
+	d.State.Last = ""
+	if id != r.Str("id") {
+		d.State.Last = r.Str("id")
 	}
 	if kind == "usage" {
 		d.Usage(id+"-usage", usage(r.Get("usage")))
@@ -49,10 +60,66 @@ func (t translator) translate(d *agent.Decoder, r agent.Object) {
 	d.Keep()
 }
 
-func link(d *agent.Decoder, id string, r agent.Object) {
-	parent := r.Str("parentId")
+func entryID(d *agent.Decoder, r agent.Object) string {
+	native, kind := r.Str("id"), r.Str("type")
+	if native != "" && (!d.Rereading() || kind != "message" && kind != "compaction" || d.Taken(native)) {
+		return native
+	}
+	message := agent.Fields(r.Get("message"))
+	switch role := message.Str("role"); {
+	case role == "user" || role == "assistant" || role == "toolResult":
+		kind = role
+	case isSeenCommand(message):
+		kind = string(journal.User)
+	case kind == "message":
+		kind = string(journal.TypeCustom)
+	}
+	id := d.ContentID(kind, r.Str("summary")+message.Str("toolCallId")+content(message.Get("content")).Text)
+	if native != "" && !d.Taken(id) {
+		return native
+	}
+	d.State.Flag = d.State.Flag || native != ""
+	return id
+}
+
+// entryOf is the entry of the earlier record with a native id.
+func entryOf(d *agent.Decoder, native string) string {
 	switch {
-	case !d.Fresh(id) || !r.Has("parentId"):
+	case !d.State.Flag || native == "" || d.Taken(native):
+		return native
+	case native == d.State.Last:
+		return d.Leaf
+	}
+	return cmp.Or(d.Lookup(func(_ int, r agent.Object) bool { return r.Str("id") == native }), native)
+}
+
+func firstKept(d *agent.Decoder, compaction agent.Object) string {
+	if !compaction.Has("firstKeptEntryIndex") {
+		return entryOf(d, compaction.Str("firstKeptEntryId"))
+	}
+	// The first version counts records, from the header's 0.
+	index := compaction.Count("firstKeptEntryIndex")
+	return d.Lookup(func(number int, _ agent.Object) bool { return index > 0 && int64(number-1) == index })
+}
+
+func contextEdit(d *agent.Decoder, id string, r agent.Object) {
+	var replacement *journal.Message
+	if r.Get("replacement").IsObject() {
+		replacement = new(content(r.Get("replacement").Get("content")))
+	}
+	e, err := journal.NewContextEdit(entryOf(d, r.Str("targetId")), replacement)
+	if err != nil {
+		d.Problemf("%v: the edit is left out of the conversation", err)
+		e = agent.AnchorEntry()
+	}
+	d.Add(id, e)
+}
+
+func link(d *agent.Decoder, id string, r agent.Object) {
+	if !d.Fresh(id) || !r.Has("parentId") {
+		return
+	}
+	switch parent := entryOf(d, r.Str("parentId")); {
 	case parent == d.Leaf:
 		if parent != "" {
 			d.Anchor(parent) // after a hand-over the session knows that record by another id
@@ -71,7 +138,7 @@ func entry(d *agent.Decoder, r agent.Object) journal.Entry {
 		d.Noted = r.Str("modelId")
 		return journal.Entry{Type: journal.TypeModelChange, ModelName: d.Noted}
 	case "compaction":
-		e.Type, e.FirstKeptEntryID, e.TokensBefore = journal.TypeCompaction, r.Str("firstKeptEntryId"), r.Count("tokensBefore")
+		e.Type, e.FirstKeptEntryID, e.TokensBefore = journal.TypeCompaction, firstKept(d, r), r.Count("tokensBefore")
 		e.ReadFiles, e.ModifiedFiles = texts(r.Get("details").Get("readFiles")), texts(r.Get("details").Get("modifiedFiles"))
 	case "branch_summary":
 		e.Type, e.FromID = journal.TypeBranchSummary, r.Str("fromId")
@@ -103,12 +170,17 @@ func message(d *agent.Decoder, id string, native agent.Object) {
 		m.Role, m.ToolCallID, m.Name = journal.ToolResult, native.Str("toolCallId"), native.Str("toolName")
 		m.IsError = native.Get("isError").Bool()
 		d.Message(id, m)
-	case role == "bashExecution" && !native.Get("excludeFromContext").Bool():
+	case isSeenCommand(native):
 		text := "The user ran: " + native.Str("command") + "\n" + native.Str("output")
 		d.Message(id, journal.Message{Role: journal.User, Text: text, Hidden: true})
 	default:
 		d.Add(id, agent.AnchorEntry())
 	}
+}
+
+// isSeenCommand reports whether a message is a shell command of the user's that the model is told of.
+func isSeenCommand(native agent.Object) bool {
+	return native.Str("role") == "bashExecution" && !native.Get("excludeFromContext").Bool()
 }
 
 func statusAfter(m journal.Message) journal.Status {
