@@ -82,8 +82,12 @@ func (tx *Tx) openFiles() error {
 	if tx.wantsWatcher, err = config.Bool("watch", false); err != nil {
 		return err
 	}
+	nested, err := tx.place.Nested()
+	if err != nil {
+		return err
+	}
 	tx.files = &workspace.Workspace{
-		Root: tx.place.Root, CacheDir: tx.store.dir.WorkspaceCache(tx.place.ID),
+		Root: tx.place.Root, Nested: nested, CacheDir: tx.store.dir.WorkspaceCache(tx.place.ID),
 		Exclude: project.Excluded(tx.store.Dir()), Limits: limits, Progress: tx.store.progress, Watcher: tx.watchSite(),
 	}
 	return nil

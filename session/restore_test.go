@@ -196,7 +196,8 @@ func TestASessionFollowsAMovedFolderButNotACopy(t *testing.T) {
 	_, err := open(twin).Create(f.ctx, session.Options{ID: "twin", Workspace: twin})
 	f.ok(err)
 	equal(f, s.Workspace(), f.dir)
-	equal(f, len(f.ids(session.ListOptions{Empty: true})), 2)
+	equal(f, open(twin).Dir() == f.store.Dir(), false)
+	equal(f, len(f.ids(session.ListOptions{Empty: true})), 1)
 
 	f.ok(os.RemoveAll(f.dir))
 	f.home.Mkdir("moved")

@@ -200,11 +200,15 @@ func (s *Store) checkDestination(ctx context.Context, dir string) (string, error
 	if err := project.CheckRoot(root, s.Dir()); err != nil {
 		return "", err
 	}
+	taken, err := project.UsesOtherStore(root, s.dir)
+	if err != nil {
+		return "", err
+	}
 	empty, err := project.IsEmpty(root)
 	switch {
 	case err != nil:
 		return "", problem.New(ErrInvalid, "cannot use %s: %w: name a new or empty folder", dir, errors.Unwrap(err))
-	case project.UsesOtherStore(root, s.dir):
+	case taken:
 		return "", &ConflictError{Message: fmt.Sprintf("%s records in another store: name a new or empty folder", dir)}
 	case empty:
 		return root, nil

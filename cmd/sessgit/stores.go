@@ -17,9 +17,10 @@ func storesCommand() command {
 		name:    "stores",
 		summary: "List every store with its size and workspaces",
 		details: `The last used comes first. A store is an orphan when none of its workspaces is
-where it was last seen. A workspace that has moved is found again by any sessgit
-command run in it. --store takes a name from this list, so an orphan's sessions
-can be listed, and resumed with --to.`,
+where it was last seen. A workspace that has moved within its disk is found again
+by any sessgit command run in it; for any other, the list ends with the command
+that joins it. --store takes a name from this list, so an orphan's sessions can
+be listed, and resumed with --to.`,
 		example: "sessgit stores\nsessgit --store shop-5d41402abc4b list",
 		flags:   []cli.Flag{limitFlag(), sinceFlag()},
 		run:     listStores,
@@ -34,6 +35,16 @@ no free disk space is needed.`,
 			minArgs: 1,
 			maxArgs: anyNumber,
 			run:     dropStores,
+		}, {
+			name:    "join",
+			usage:   "OLD",
+			summary: "Give this folder the sessions of a workspace that has moved here",
+			details: `OLD is the workspace's path in sessgit stores. Run it at the top of the new folder,
+as after a move to another disk or a restore from a backup. No file changes.`,
+			example: "sessgit stores join /home/me/shop",
+			minArgs: 1,
+			maxArgs: 1,
+			run:     joinWorkspace,
 		}},
 	}
 }
@@ -72,7 +83,35 @@ func listStores(in *invocation) error {
 		return nil
 	}
 	in.printStores(stores)
+	in.printJoins(stores)
 	return nil
+}
+
+func (o *output) printJoins(stores []gc.Store) {
+	heading := "\nIf a workspace has moved, run its command at the top of the new folder:\n"
+	for _, s := range stores {
+		for _, w := range s.Workspaces {
+			if w.Join != "" {
+				o.printf("%s  %s\n", heading, term.Line(w.Join, 0))
+				heading = ""
+			}
+		}
+	}
+}
+
+func joinWorkspace(in *invocation) error {
+	joined, err := in.Join(in.arg(0))
+	if err != nil {
+		return err
+	}
+	if !in.json {
+		in.notef("%s now has the sessions of %s.", joined.Root, in.arg(0))
+		return nil
+	}
+	return in.printJSON(struct {
+		Workspace string `json:"workspace"`
+		Store     string `json:"store"`
+	}{joined.Root, string(joined.Store)})
 }
 
 func (o *output) printStores(stores []gc.Store) {

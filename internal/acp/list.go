@@ -94,7 +94,7 @@ func (p *proxy) candidates(cwd string) (all []candidate) {
 	if err != nil {
 		p.logf("%v", err)
 	}
-	if root, err := project.Root(cwd); cwd != "" && err == nil {
+	if root, err := project.RootIn(layout.Store(p.catalog.only), cwd); cwd != "" && err == nil {
 		if store, err := p.catalog.storeFor(root); err == nil {
 			dirs = []string{store.Dir()}
 		}

@@ -55,7 +55,7 @@ func (p *proxy) create(t *thread, m message) (result raw, err error) {
 
 // create makes the stored session. It returns why its files are not recorded, if so.
 func (r *recorder) create(c *catalog, id string, o session.Options) (noFiles error) {
-	root, noFiles := project.Root(o.Cwd)
+	root, noFiles := project.RootIn(layout.Store(c.only), o.Cwd)
 	store, err := c.storeFor(cmp.Or(root, o.Cwd))
 	if r.failed(err) {
 		return nil
@@ -183,18 +183,22 @@ func (r *recorder) take(c *catalog, id string) error {
 
 // moveIn makes the editor's folder the session's workspace, as it finds it.
 func (r *recorder) moveIn(cwd string) (noFiles, err error) {
-	root, err := project.Root(cwd)
+	store := layout.Store(r.store.Dir())
+	root, err := project.RootIn(store, cwd)
 	if err != nil {
 		return nil, fail(codeBadParams, "%v", err)
 	}
-	store := layout.Store(r.store.Dir())
 	if err := project.NoteMove(store, root); err != nil {
+		return nil, err
+	}
+	taken, err := project.UsesOtherStore(root, store)
+	if err != nil {
 		return nil, err
 	}
 	switch own := r.Workspace(); {
 	case own == root:
 		return nil, nil
-	case project.UsesOtherStore(root, store):
+	case taken:
 		return nil, fail(codeBadParams, "session %s belongs to another project than %s: open it in its own folder", snapshot.ShortID(r.ID()), cwd)
 	default:
 		noFiles = r.Attach(context.Background(), root)

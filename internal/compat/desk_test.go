@@ -72,7 +72,7 @@ func TestWorkspacesOfEveryReleaseGoOnWhereTheyStood(t *testing.T) {
 				t.Errorf("the undo left %q", logs)
 			}
 			h.MustSessgit(dir, "verify")
-			h.Fsck(must(filepath.Glob(filepath.Join(data, "*")))[0])
+			h.Fsck(h.MustSessgit(dir, "path"))
 		})
 	}
 }

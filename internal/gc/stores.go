@@ -15,11 +15,12 @@ import (
 	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
 	"github.com/sessgit/sessgit/snapshot"
 )
 
-// droppedSuffix ends the name of a store that is being removed. No workspace's
+// droppedSuffix ends the name of a store that is being removed. No index or
 // marker can name such a folder.
 const droppedSuffix = ".dropped"
 
@@ -42,6 +43,9 @@ type Store struct {
 type Workspace struct {
 	Path    string `json:"path"`
 	Missing bool   `json:"missing"`
+	// Join is the command that makes the current folder this workspace. It is given
+	// if the workspace may have moved: its folder is missing, or is not the one last seen.
+	Join string `json:"join,omitempty"`
 }
 
 // Stores describes every store in the data folder, and what is left of any whose
@@ -108,7 +112,13 @@ func describe(dir string) Store {
 	for _, w := range places {
 		_, err := os.Stat(w.Root)
 		missing := errors.Is(err, fs.ErrNotExist)
-		s.Workspaces, s.Orphan = append(s.Workspaces, Workspace{w.Root, missing}), s.Orphan && missing
+		described := Workspace{Path: w.Root, Missing: missing}
+		if replaced, err := w.Replaced(); err != nil {
+			s.Problem = err.Error()
+		} else if missing || replaced {
+			described.Join = term.Quote("sessgit", "--store", name, "stores", "join", w.Root)
+		}
+		s.Workspaces, s.Orphan = append(s.Workspaces, described), s.Orphan && missing
 	}
 	slices.SortFunc(s.Workspaces, func(a, b Workspace) int { return strings.Compare(a.Path, b.Path) })
 	store, err := snapshot.Open(dir)
@@ -152,10 +162,10 @@ func (s Store) CheckIdle() error {
 	return nil
 }
 
-// Drop removes the store for good. It writes no data, so it works on a full disk.
+// Drop removes the store for good. It works on a full disk.
 func (s Store) Drop(ctx context.Context) error {
 	if strings.HasSuffix(s.Path, droppedSuffix) {
-		return disk.RemoveAll(s.Path)
+		return finishDrop(ctx, s.Path)
 	}
 	if real := project.RealPath(s.Path); real != s.Path {
 		return problem.New(session.ErrInvalid, "store %s is a link to %s: remove both yourself", s.Name, real)
@@ -183,5 +193,10 @@ func (s Store) Drop(ctx context.Context) error {
 		return err
 	}
 	_ = disk.SyncDir(filepath.Dir(aside)) // A full disk must not stop what frees it.
+	return finishDrop(ctx, aside)
+}
+
+func finishDrop(ctx context.Context, aside string) error {
+	_ = project.ForgetDropped(ctx) // On a full disk, the index's next writer does it.
 	return disk.RemoveAll(aside)
 }

@@ -30,7 +30,11 @@ func Unrecorded(ctx context.Context, s *snapshot.Store, tip snapshot.Snapshot, l
 		return c, nil, err
 	}
 	defer lock.Release()
-	files := workspace.Workspace{Root: place.Root, CacheDir: dir.WorkspaceCache(place.ID), Exclude: project.Excluded(string(dir)), Limits: limits, Progress: progress}
+	nested, err := place.Nested()
+	if err != nil {
+		return c, nil, err
+	}
+	files := workspace.Workspace{Root: place.Root, Nested: nested, CacheDir: dir.WorkspaceCache(place.ID), Exclude: project.Excluded(string(dir)), Limits: limits, Progress: progress}
 	batch, from := s.Repo().NewBatch(), workspace.Files(tip.Files)
 	capture, err := files.Capture(ctx, batch, workspace.CaptureOptions{Held: []workspace.Files{from}, Previous: from})
 	if err != nil {

@@ -65,9 +65,12 @@ func (r *Request) Root() (string, error) {
 	if err != nil {
 		return "", folderGone(os.Getenv("PWD"))
 	}
-	r.root, err = project.Root(dir)
+	r.root, err = project.RootIn(r.named(), dir)
 	return r.root, err
 }
+
+// named is the store that the user named, or "".
+func (r *Request) named() layout.Store { return layout.Store(r.options.StoreDir) }
 
 // folderGone names the nearest folder that is left of the one that the shell stands
 // in, which a restore may just have removed.

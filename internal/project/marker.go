@@ -1,15 +1,12 @@
 package project
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/sessgit/sessgit/internal/disk"
 )
 
-// markerDir is all that sessgit puts in a workspace.
+// markerDir is what the first release put in a workspace. It is read, and never written.
 const markerDir = ".sessgit"
 
 // marker is the content of .sessgit/ids. A cloned project can plant that file, so
@@ -46,20 +43,7 @@ func isPlain(r rune) bool {
 	return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '-' || r == '_'
 }
 
-func (m marker) write(root string) error {
-	dir := filepath.Join(root, markerDir)
-	if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
-		return fmt.Errorf("%s is not a folder: move it away, then try again", dir)
-	}
-	if err := disk.EnsureDir(dir); err != nil {
-		return err
-	}
-	if err := disk.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o644); err != nil {
-		return err
-	}
-	text := "workspace " + m.workspace + "\n"
-	if m.store != "" {
-		text += "store " + m.store + "\n"
-	}
-	return disk.WriteFile(filepath.Join(dir, "ids"), []byte(text), 0o644)
+func hasMarker(dir string) bool {
+	info, err := os.Lstat(filepath.Join(dir, markerDir))
+	return err == nil && info.IsDir()
 }

@@ -3,46 +3,103 @@
 package project
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 
 	"github.com/sessgit/sessgit/internal/disk"
+	"github.com/sessgit/sessgit/internal/layout"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/usergit"
+	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/journal"
 	"github.com/sessgit/sessgit/repo"
 )
 
 // Root returns the real path of the workspace that dir belongs to. Looking upward
-// and stopping below the home folder, that is the nearest folder that holds
-// .sessgit or is a linked git worktree; else the nearest that holds .git; else dir.
-func Root(dir string) (string, error) {
+// and stopping below the home folder, that is the nearest folder that has recorded
+// or is a linked git worktree; else the nearest that holds .git, unless that ignores
+// dir; else dir.
+func Root(dir string) (string, error) { return RootIn("", dir) }
+
+// RootIn is [Root] for a user who may have named a store, whose workspaces then count too.
+func RootIn(named layout.Store, dir string) (string, error) {
 	dir, err := Folder(dir)
 	if err != nil {
 		return "", err
 	}
-	home, checkout := homeDir(), ""
-	for at := dir; at != home && at != filepath.Dir(at); at = filepath.Dir(at) {
-		if info, err := os.Lstat(filepath.Join(at, markerDir)); err == nil && info.IsDir() {
-			return at, nil
-		}
-		marked, byLink := usergit.Marked(at)
-		if !marked {
-			continue
-		}
-		if byLink && mainCheckout(at) != at {
-			return at, nil
-		}
-		if checkout == "" {
-			checkout = at
-		}
+	x, err := indexWith(named)
+	if err != nil {
+		return "", err
 	}
-	if checkout != "" {
+	if root := x.nearest(dir); root != "" {
+		return root, nil
+	}
+	if checkout := nearestCheckout(dir); checkout != "" && !Ignored(checkout, dir) {
 		return checkout, nil
 	}
 	return dir, nil
+}
+
+// RootToRecord is [RootIn] for a user who asks that dir be recorded. Inside a folder
+// that its workspace ignores, it is a project of its own.
+func RootToRecord(named layout.Store, dir string) (string, error) {
+	root, err := RootIn(named, dir)
+	dir = RealPath(dir)
+	if err != nil || !Ignored(root, dir) {
+		return root, err
+	}
+	if checkout := nearestCheckout(dir); checkout != "" && Ignored(root, checkout) && !Ignored(checkout, dir) {
+		return checkout, nil
+	}
+	return dir, nil
+}
+
+// Ignored reports whether the ignore rules of the workspace at root leave out all of dir.
+func Ignored(root, dir string) bool {
+	return (&workspace.Workspace{Root: root}).Ignores(context.Background(), dir)
+}
+
+// upward yields dir and the folders above it that may be a workspace.
+func upward(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for at, home := dir, homeDir(); at != home && at != filepath.Dir(at) && yield(at); {
+			at = filepath.Dir(at)
+		}
+	}
+}
+
+// nearest returns the workspace or linked git worktree that holds dir, or "".
+func (x index) nearest(dir string) string {
+	for at := range upward(dir) {
+		if _, byLink := usergit.Marked(at); x.isRoot(at) || byLink && mainCheckout(at) != at {
+			return at
+		}
+	}
+	return ""
+}
+
+func nearestCheckout(dir string) string {
+	for at := range upward(dir) {
+		if marked, _ := usergit.Marked(at); marked {
+			return at
+		}
+	}
+	return ""
+}
+
+// owner returns the workspace or checkout that a linked git worktree belongs to, and
+// any other root as it is.
+func (x index) owner(root string) string {
+	main := mainCheckout(root)
+	if main == root {
+		return root
+	}
+	return cmp.Or(x.nearest(main), main)
 }
 
 // Folder returns the real path of a folder that exists.
@@ -56,7 +113,7 @@ func Folder(dir string) (string, error) {
 	case !info.IsDir():
 		return "", problem.New(journal.ErrInvalid, "%s is not a folder: name a folder", dir)
 	}
-	return RealPath(dir), nil
+	return spelledOnDisk(RealPath(dir)), nil
 }
 
 // Gone reports whether no folder is at dir any more. One that only cannot be reached is an error.
@@ -68,7 +125,7 @@ func Gone(dir string) (bool, error) {
 	return err == nil && !info.IsDir(), err
 }
 
-// IsEmpty reports whether a folder is missing, or holds nothing but sessgit's marker.
+// IsEmpty reports whether a folder is missing, or holds nothing but an old marker.
 func IsEmpty(dir string) (bool, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -52,8 +52,12 @@ func StoreFor(root string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if name := readMarker(root).store; name != "" {
-		return filepath.Join(data, name), nil
+	x, err := readIndex(data)
+	if err != nil {
+		return "", err
+	}
+	if store := x.storeOf(data, root); store != "" {
+		return string(store), nil
 	}
 	stores, err := Stores()
 	if err != nil {
@@ -65,8 +69,8 @@ func StoreFor(root string) (string, error) {
 	if store, ok := storeWith(stores, here); ok {
 		return store, nil
 	}
-	if name := readMarker(main).store; name != "" {
-		return filepath.Join(data, name), nil
+	if store := x.storeOf(data, x.owner(root)); store != "" {
+		return string(store), nil
 	}
 	if store, ok := storeWith(stores, related); ok {
 		return store, nil
@@ -86,6 +90,17 @@ func StoreFor(root string) (string, error) {
 			return store, err
 		}
 	}
+}
+
+// storeOf returns the store in data that the index or an old marker names for root, or "".
+func (x index) storeOf(data, root string) layout.Store {
+	if e := x.same(root); e.Exists() {
+		return e.Store
+	}
+	if name := readMarker(root).store; name != "" {
+		return layout.Store(filepath.Join(data, name))
+	}
+	return x.at(root).Store
 }
 
 // storeWith passes over a store that cannot be read, which must not stop every other
@@ -133,7 +148,7 @@ func storeName(root string, attempt int) string {
 	return fmt.Sprintf("%.40s-%x", base, sum[:6])
 }
 
-// nameInDataDir returns the name by which a marker can find store, if there is one.
+// nameInDataDir returns the store's name, if it is in the data folder.
 func nameInDataDir(store layout.Store) string {
 	dir, name := filepath.Split(RealPath(string(store)))
 	if data, err := DataDir(); err == nil && filepath.Clean(dir) == data && isPlainName(name) {
@@ -142,9 +157,17 @@ func nameInDataDir(store layout.Store) string {
 	return ""
 }
 
-// UsesOtherStore reports whether the folder at root is marked as a workspace of a
-// different store in the data folder.
-func UsesOtherStore(root string, store layout.Store) bool {
-	theirs, ours := readMarker(root).store, nameInDataDir(store)
-	return theirs != "" && ours != "" && theirs != ours
+// UsesOtherStore reports whether the folder at root is a workspace of a different
+// store in the data folder. One that only has such a workspace's path is not.
+func UsesOtherStore(root string, store layout.Store) (bool, error) {
+	ours := nameInDataDir(store)
+	if ours == "" {
+		return false, nil
+	}
+	x, err := dataIndex()
+	theirs := readMarker(root).store
+	if e := x.same(root); e.Exists() {
+		theirs = filepath.Base(string(e.Store))
+	}
+	return theirs != "" && theirs != ours, err
 }

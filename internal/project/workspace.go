@@ -1,13 +1,9 @@
 package project
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/google/uuid"
 
@@ -74,8 +70,8 @@ func Workspaces(store layout.Store) ([]Workspace, error) {
 	return all, nil
 }
 
-// Lookup finds the workspace at root by its marker or, failing that, by its path.
-// A copy is not its original. It writes nothing: see [NoteMove].
+// Lookup finds the workspace at root: the very folder, even if it has moved; else by an
+// old marker; else by its path. A copy is not its original. It writes nothing: see [NoteMove].
 func Lookup(store layout.Store, root string) (Workspace, error) {
 	w, err := lastSeen(store, root)
 	if w.Exists() {
@@ -86,8 +82,34 @@ func Lookup(store layout.Store, root string) (Workspace, error) {
 
 // lastSeen is [Lookup], with the Root that the store has for the workspace.
 func lastSeen(store layout.Store, root string) (Workspace, error) {
-	w, err := byID(store, readMarker(root).workspace)
-	if err != nil || w.Exists() && (w.Root == root || readMarker(w.Root).workspace != w.ID) {
+	x, err := indexOf(store)
+	if err != nil {
+		return Workspace{}, err
+	}
+	e := x.same(root)
+	w, err := byID(store, e.ID)
+	if err != nil || w.Exists() && (w.Root == root || w.Root == e.Root) {
+		return w, err
+	}
+	w, err = byID(store, readMarker(root).workspace)
+	if err != nil || w.Exists() && (w.Root == root || !x.stays(w)) {
+		return w, err
+	}
+	return byPath(store, root)
+}
+
+// stays reports whether a workspace is still where it was last seen, so that its marker
+// elsewhere is a copy.
+func (x index) stays(w Workspace) bool {
+	return readMarker(w.Root).workspace == w.ID || identify(w.Root).proves(x.at(w.Root).folder)
+}
+
+func byPath(store layout.Store, root string) (Workspace, error) {
+	x, err := indexOf(store)
+	if err != nil {
+		return Workspace{}, err
+	}
+	if w, err := byID(store, x.at(root).ID); err != nil || w.Root == root {
 		return w, err
 	}
 	all, err := Workspaces(store)
@@ -99,20 +121,24 @@ func lastSeen(store layout.Store, root string) (Workspace, error) {
 	return Workspace{}, err
 }
 
-// NoteMove tells the store, and the workspace's git worktrees, if the folder at root
-// has moved there. A store that may not be written can still be read, so that is no error.
+// NoteMove tells the store, the index and the workspace's git worktrees which folder is
+// at root now. A store that may not be written can still be read, so that is no error.
 func NoteMove(store layout.Store, root string) error {
 	w, err := lastSeen(store, root)
-	if err != nil || !w.Exists() || w.Root == root {
+	if err != nil || !w.Exists() {
 		return err
 	}
-	if err := w.moveTo(root); !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
-		return err
+	if w.Root != root {
+		return unlessReadOnly(w.moveTo(context.Background(), root))
 	}
+	if identify(root) == (identity{}) {
+		return nil
+	}
+	_ = w.list(context.Background(), false) // A full disk must not stop a reader; Register reports it.
 	return nil
 }
 
-func (w Workspace) moveTo(root string) error {
+func (w Workspace) moveTo(ctx context.Context, root string) error {
 	all, err := Workspaces(w.Store)
 	if err != nil {
 		return err
@@ -126,7 +152,11 @@ func (w Workspace) moveTo(root string) error {
 			return err
 		}
 	}
-	return writeValue(w.path(rootFile), root)
+	if err := writeValue(w.path(rootFile), root); err != nil {
+		return err
+	}
+	w.Root = root
+	return w.list(ctx, true)
 }
 
 // belongsTo reports whether the workspace is the checkout at main, or is or was one
@@ -155,40 +185,33 @@ func (w Workspace) enter() error {
 	return writeValue(w.path(rootFile), w.Root)
 }
 
-// Register returns the workspace at root, entering it in the store and marking the
-// folder if needed.
+// Register returns the workspace at root, entering it in the store and the index if needed.
 func Register(ctx context.Context, store layout.Store, root string) (Workspace, error) {
-	m := readMarker(root)
-	if w, err := byID(store, m.workspace); err != nil || w.Root == root && (m.store != "" || nameInDataDir(store) == "") {
-		return w, err
+	w, err := lastSeen(store, root)
+	if err == nil && w.Root != root {
+		w, err = findOrEnter(ctx, store, root)
 	}
+	if err != nil {
+		return Workspace{}, err
+	}
+	// Without an entry, a folder is still found by its path.
+	return w, unlessReadOnly(w.list(ctx, false))
+}
+
+// findOrEnter gives a new workspace the id in its marker, unless that is its original's.
+func findOrEnter(ctx context.Context, store layout.Store, root string) (Workspace, error) {
 	lock, err := disk.Acquire(ctx, store.Path("locks", "register"), disk.Exclusive, layout.LockWait)
 	if err != nil {
 		return Workspace{}, err
 	}
 	defer lock.Release()
-	old := readMarker(root)
-	w, err := findOrEnter(store, root, old.workspace)
-	if err != nil {
-		return Workspace{}, err
-	}
-	if m := (marker{store: cmp.Or(old.store, nameInDataDir(store)), workspace: w.ID}); m != old {
-		// A folder that cannot be written is still found by its path.
-		if err := m.write(root); err != nil && !errors.Is(err, fs.ErrPermission) {
-			return Workspace{}, err
-		}
-	}
-	return w, nil
-}
-
-// findOrEnter gives a new workspace the id in its marker, unless that is its original's.
-func findOrEnter(store layout.Store, root, marked string) (Workspace, error) {
 	if err := NoteMove(store, root); err != nil {
 		return Workspace{}, err
 	}
 	if w, err := Lookup(store, root); err != nil || w.Exists() {
 		return w, err
 	}
+	marked := readMarker(root).workspace
 	original, err := byID(store, marked)
 	if err != nil {
 		return Workspace{}, err

@@ -44,7 +44,7 @@ type Hook struct {
 func (h Hook) Run(ctx context.Context, input io.Reader) (err error) {
 	j := job{adapter: h.Adapter}
 	j.Event, err = h.parse(input)
-	root, rootErr := project.Root(cmp.Or(j.Event.Dir, h.Dir))
+	root, rootErr := project.RootIn(layout.Store(h.StoreDir), cmp.Or(j.Event.Dir, h.Dir))
 	if rootErr != nil {
 		// The agent has removed the folder that it is in; its session may have another.
 		root = project.RealPath(cmp.Or(j.Event.Dir, h.Dir))

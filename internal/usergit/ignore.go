@@ -40,8 +40,12 @@ func (s *ignoreSettings) set(key, value string) {
 	case "excludesfile":
 		s.excludesFile = value
 	case "ignorecase":
-		s.ignoreCase = !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
+		s.ignoreCase = isTrue(value)
 	}
+}
+
+func isTrue(value string) bool {
+	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
 }
 
 // settings reads git's config files. It runs git only for what takes git to
@@ -49,7 +53,13 @@ func (s *ignoreSettings) set(key, value string) {
 func (c Checkout) settings(ctx context.Context) (s ignoreSettings, err error) {
 	home, _ := os.UserHomeDir() // Without a home, git too reads no settings of the user's.
 	xdg := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
-	files := []string{"/etc/gitconfig", filepath.Join(xdg, "config"), filepath.Join(home, ".gitconfig")}
+	files := []string{filepath.Join(xdg, "config"), filepath.Join(home, ".gitconfig")}
+	if global, named := os.LookupEnv(globalConfig); named {
+		files = []string{global}
+	}
+	if !isTrue(os.Getenv(noSystemConfig)) {
+		files = slices.Insert(files, 0, cmp.Or(os.Getenv(systemConfig), "/etc/gitconfig"))
+	}
 	if c.Exists() {
 		files = append(files, filepath.Join(c.CommonDir, "config"), filepath.Join(c.GitDir, "config.worktree"))
 	}

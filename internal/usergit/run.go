@@ -11,13 +11,26 @@ import (
 	"strings"
 )
 
+// The variables by which the user tells git where their own settings are.
+const (
+	globalConfig   = "GIT_CONFIG_GLOBAL"
+	systemConfig   = "GIT_CONFIG_SYSTEM"
+	noSystemConfig = "GIT_CONFIG_NOSYSTEM"
+)
+
+// misleads reports whether an inherited variable is one that, under a git hook or
+// alias, names another repository, index or configuration.
+func misleads(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return strings.HasPrefix(name, "GIT_") && name != globalConfig && name != systemConfig && name != noSystemConfig
+}
+
 // command prepares a git that only reads the checkout: it takes no lock, runs no
-// monitor hook and fetches nothing. It ignores inherited GIT_ variables, which
-// under a git hook or alias name another repository, index or configuration.
+// monitor hook and fetches nothing.
 func (c Checkout) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	cmd.Dir = c.Top
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
+	cmd.Env = slices.DeleteFunc(os.Environ(), misleads)
 	cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(c.Top))
 	if c.Exists() {
 		cmd.Env = append(cmd.Env, "GIT_DIR="+c.GitDir, "GIT_WORK_TREE="+c.Top)

@@ -51,3 +51,24 @@ func (s *scanner) rulesFrom(ctx context.Context, c usergit.Checkout) (r rules, o
 	r.mix(r.prefix)
 	return r, true
 }
+
+// Ignores reports whether git's rules leave all of a folder below the root out of every
+// capture: nothing in it is tracked, or included again by a .sessgitignore.
+func (w *Workspace) Ignores(ctx context.Context, dir string) bool {
+	rel, err := filepath.Rel(w.Root, dir)
+	if err != nil || rel == "." || !filepath.IsLocal(rel) {
+		return false
+	}
+	s := &scanner{Workspace: w}
+	user, base := s.baseRules(ctx)
+	r, path := &base, ""
+	for name := range strings.SplitSeq(filepath.ToSlash(rel), "/") {
+		r = s.enter(&folder{path: path, inherits: r, summary: summary{marks: hasGitignore | hasSessgitignore}})
+		path = join(path, name)
+		r = r.behind(r.judge(path, true))
+	}
+	if r.fence.why != ignored || r.fence.firm || r.own.reaches(r.key(path)) {
+		return false
+	}
+	return !s.trackedPaths(ctx, user, r.foldCase).has(r.key(path), true)
+}

@@ -68,7 +68,7 @@ func carryOver(old *entry, e entry) entry {
 // for what it holds, and returns the rules in force in it.
 func (s *scanner) enter(f *folder) *rules {
 	f.reason, f.rules = included, f.inherits.digest
-	if f.marks&(hasGitignore|hasSessgitignore|hasCacheTag|hasGit|hasSessgit) == 0 {
+	if f.marks&(hasGitignore|hasSessgitignore|hasCacheTag|hasGit|hasSessgit) == 0 && !s.isNested(f.path) {
 		return f.inherits
 	}
 	r := *f.inherits
@@ -89,7 +89,7 @@ func (s *scanner) reasonByContent(f *folder, r *rules) reason {
 	switch {
 	case f.marks&hasGit != 0 && isLinkedWorktree(s.abs(f.path)):
 		return skipWorktree
-	case f.marks&hasSessgit != 0:
+	case f.marks&hasSessgit != 0 || s.isNested(f.path):
 		return skipWorkspace
 	case f.marks&hasCacheTag == 0 || r.fence.why != included || f.inherits.own.judge(r.key(f.path), true) == includes:
 		return included
@@ -99,6 +99,10 @@ func (s *scanner) reasonByContent(f *folder, r *rules) reason {
 		return included
 	}
 	return skipCache
+}
+
+func (w *Workspace) isNested(path string) bool {
+	return len(w.Nested) > 0 && slices.Contains(w.Nested, w.abs(path))
 }
 
 func isLinkedWorktree(dir string) bool { return usergit.At(dir).Linked() }

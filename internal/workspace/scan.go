@@ -45,6 +45,9 @@ func (s *scanner) scan(ctx context.Context) (*folder, rules, error) {
 	user, base := s.baseRules(ctx)
 	s.exclude = s.excluded(user)
 	base.mix(fmt.Sprintf("%q %q %d", s.Root, s.exclude, s.limits.MaxFileSize))
+	if len(s.Nested) > 0 {
+		base.mix(fmt.Sprintf("nested %q", s.Nested))
+	}
 	for _, set := range []pathSet{s.also, s.scope} {
 		if len(set.paths) > 0 {
 			base.mix(fmt.Sprintf("%q", slices.Sorted(maps.Keys(set.paths))))

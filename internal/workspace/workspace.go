@@ -81,6 +81,8 @@ type Workspace struct {
 	CacheDir string
 	// Exclude holds absolute real paths that are never captured or touched.
 	Exclude []string
+	// Nested holds the absolute roots of other workspaces, which are left out.
+	Nested []string
 	// Scope, if set, are the only files and folders that a capture looks at. All else
 	// counts as ignored.
 	Scope    []string

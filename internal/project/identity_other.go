@@ -1,0 +1,9 @@
+//go:build !linux && !darwin
+
+package project
+
+// identify has no inode and birth time to go by, so a moved folder needs [Join].
+func identify(string) identity { return identity{} }
+
+// spelledOnDisk has nothing to add: on Windows, resolving links gives the disk's case.
+func spelledOnDisk(dir string) string { return dir }
