@@ -2,10 +2,12 @@ package main
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/sessgit/sessgit/internal/install"
+	"github.com/sessgit/sessgit/internal/policy"
 	"github.com/sessgit/sessgit/internal/term"
 )
 
@@ -13,11 +15,12 @@ func disableCommand() command {
 	return command{
 		name:    "disable",
 		summary: "Stop recording your agents in this project",
-		details: `It gives the agents' settings their old bytes back, and opts this project out of
-sessgit enable --global. The recorded sessions stay.`,
+		details: `It opts this project out of all hooks, global ones too, and takes out those in its
+own settings. The hooks in your settings go with the last enabled project. Each
+file gets its old bytes back, and the recorded sessions stay.`,
 		example: "sessgit disable\nsessgit disable --all",
 		flags: []cli.Flag{
-			&cli.BoolFlag{Name: "global", Usage: "remove the hooks in your own settings instead"},
+			&cli.BoolFlag{Name: "global", Usage: "undo enable --global instead; enabled projects stay so"},
 			&cli.BoolFlag{Name: "all", Usage: "remove the hooks everywhere, as before uninstalling"},
 		},
 		run: disable,
@@ -28,6 +31,7 @@ sessgit enable --global. The recorded sessions stay.`,
 type disabledJSON struct {
 	Hooks    []install.Hooks `json:"hooks"`
 	OptedOut string          `json:"opted_out,omitempty"` // the workspace
+	Others   []string        `json:"still_enabled,omitempty"`
 	Error    *errorJSON      `json:"error,omitempty"`
 }
 
@@ -36,27 +40,40 @@ func disable(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	var result disabledJSON
+	var d policy.Disabled
 	switch {
 	case in.flags.Bool("all"):
-		result.Hooks, err = in.DisableAll(installer)
+		d, err = in.DisableAll(installer)
 	case in.flags.Bool("global"):
-		result.Hooks, err = installer.Remove(install.Global)
+		d, err = in.DisableGlobal(installer)
 	default:
-		result.Hooks, result.OptedOut, err = in.Disable(installer)
+		d, err = in.Disable(installer)
 	}
 	if in.json {
-		result.Hooks, result.Error = orEmpty(result.Hooks), describeError(err)
+		result := disabledJSON{Hooks: orEmpty(d.Hooks), OptedOut: d.OptedOut, Others: d.Others, Error: describeError(err)}
 		return cmp.Or(in.printJSON(result), err)
 	}
-	if len(result.Hooks) > 0 {
-		in.printf("Removed the hooks from:\n")
-		in.printHooks(result.Hooks)
-	} else if err == nil {
+	if len(d.Hooks) == 0 && err == nil {
 		in.printf("There were no hooks to remove.\n")
 	}
-	if result.OptedOut != "" {
-		in.printf("No agent is recorded in %s until you run sessgit enable there. Its sessions stay.\n", term.Line(result.OptedOut, 0))
-	}
+	in.printDisabled(d)
 	return err
+}
+
+func (in *invocation) printDisabled(d policy.Disabled) {
+	narrowed := in.flags.Bool("global") && len(d.Others) > 0
+	stays := func(h install.Hooks) bool { return !h.Changed || narrowed }
+	if removed := slices.DeleteFunc(slices.Clone(d.Hooks), stays); len(removed) > 0 {
+		in.printf("Removed the hooks from:\n")
+		in.printHooks(removed)
+	}
+	if len(d.Others) > 0 && slices.ContainsFunc(d.Hooks, stays) {
+		in.printf("The hooks in your settings stay until sessgit disable --all, and record only:\n")
+		for _, root := range d.Others {
+			in.printf("  %s\n", term.Line(root, 0))
+		}
+	}
+	if d.OptedOut != "" {
+		in.printf("No agent is recorded in %s until you run sessgit enable there. Its sessions stay.\n", term.Line(d.OptedOut, 0))
+	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -24,14 +25,19 @@ func enableCommand() command {
 		name:    "enable",
 		usage:   "[AGENT...]",
 		summary: "Record every turn of your coding agents in this project",
-		details: `It adds hooks to the agents' project settings, keeps all else there, and takes
-the first snapshot of the files. Without AGENT it does so for each one that is
+		details: `It adds hooks to your own settings of the agents, keeps all else there, and takes
+the first snapshot of the files. They record only the projects that you enable,
+and nothing is put in this one. Without AGENT it does so for each one that is
 installed: ` + strings.Join(registry.Names(), ", ") + `.
 
-With --global the hooks go in your own settings, where they outlast a git clean,
-and record in every git repository that has not opted out with sessgit disable.`,
+With --project the hooks go in the project's settings, for an agent that does not
+read yours, as in a container. With --global they record in every git repository
+that has not opted out with sessgit disable.`,
 		example: "sessgit enable\nsessgit enable claude-code --global",
-		flags:   []cli.Flag{&cli.BoolFlag{Name: "global", Usage: "record in all your git repositories"}},
+		flags: []cli.Flag{
+			&cli.BoolFlag{Name: "global", Usage: "record in all your git repositories"},
+			&cli.BoolFlag{Name: "project", Usage: "put the hooks in the project's settings"},
+		},
 		maxArgs: anyNumber,
 		run:     enable,
 	}
@@ -41,6 +47,8 @@ and record in every git repository that has not opted out with sessgit disable.`
 type enabledJSON struct {
 	Hooks     []install.Hooks     `json:"hooks"`
 	Global    bool                `json:"global"`
+	Project   bool                `json:"project"`
+	Old       []string            `json:"old,omitempty"` // as in status
 	Workspace string              `json:"workspace,omitempty"`
 	Session   string              `json:"session,omitempty"` // which holds the first capture
 	Skipped   []workspace.Skipped `json:"skipped"`
@@ -48,6 +56,10 @@ type enabledJSON struct {
 }
 
 func enable(in *invocation) error {
+	result := enabledJSON{Global: in.flags.Bool("global"), Project: in.flags.Bool("project")}
+	if result.Global && result.Project {
+		return in.usageError("--global and --project both say where the hooks go: give one")
+	}
 	installer, err := install.System()
 	if err != nil {
 		return err
@@ -61,9 +73,8 @@ func enable(in *invocation) error {
 			return problem.New(session.ErrNotFound, "no coding agent is installed: install one, or name one of %s", strings.Join(registry.Names(), ", "))
 		}
 	}
-	result := enabledJSON{Global: in.flags.Bool("global")}
 	if result.Global {
-		result.Hooks, err = installer.Add(adapters, install.Global)
+		result.Hooks, err = installer.AddToUser(in.ctx, installer.Profiles(adapters), agent.Everywhere)
 	} else {
 		err = in.enableHere(installer, adapters, &result)
 	}
@@ -82,11 +93,16 @@ func enable(in *invocation) error {
 }
 
 func (in *invocation) enableHere(installer install.Installer, adapters []agent.Adapter, result *enabledJSON) error {
-	enabled, enableErr := in.Enable(installer, adapters)
+	enableBy := in.Enable
+	if result.Project {
+		enableBy = in.EnableInProject
+	}
+	enabled, enableErr := enableBy(installer, adapters)
 	if len(enabled.Hooks) == 0 {
 		return enableErr
 	}
 	result.Hooks, result.Workspace, result.Session = enabled.Hooks, enabled.Root, enabled.First.Session.ID
+	result.Old = enabled.Old
 	snapshots, err := in.Snapshots()
 	if err == nil {
 		result.Skipped, err = history.Skipped(snapshots, enabled.First)
@@ -101,6 +117,12 @@ func (in *invocation) printEnabled(result enabledJSON) {
 		in.printf("Recording in %s\n", term.Line(result.Workspace, 0))
 	}
 	in.printHooks(result.Hooks)
+	if !result.Global && !result.Project {
+		in.printf("Another profile, or a container, needs a sessgit enable of its own, or --project.\n")
+	}
+	if len(result.Old) > 0 {
+		in.printf("This project has %s.\n", oldHooksText(result.Old))
+	}
 	in.printf("\n%s ignored files, your own .git, and what snapshots leave out\n(key files, node_modules, caches and very large files).\n", in.style.Bold("Not protected:"))
 	for _, s := range result.Skipped[:min(len(result.Skipped), maxUnprotected)] {
 		in.printf("  %s: %s\n", term.Line(s.Path, 0), term.Line(s.Reason, 0))
@@ -109,8 +131,8 @@ func (in *invocation) printEnabled(result enabledJSON) {
 		in.printf("  and %d more: see sessgit status\n", rest)
 	}
 	in.printf("\n%s\n  Restart any agent that is running.\n", in.style.Bold("Still to do:"))
-	for _, h := range result.Hooks {
-		if h.Approval != "" {
+	for i, h := range result.Hooks {
+		if h.Approval != "" && !slices.ContainsFunc(result.Hooks[:i], func(other install.Hooks) bool { return other.Approval == h.Approval }) {
 			in.printf("  %s\n", h.Approval)
 		}
 	}

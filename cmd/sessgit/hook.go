@@ -2,8 +2,10 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
@@ -25,7 +27,11 @@ func hookCommand() command {
 Every failure has status 1, which no agent takes as a veto, and shows in
 sessgit status.`,
 		example: "sessgit hook claude-code < event.json",
-		flags:   []cli.Flag{&cli.StringFlag{Name: "late", Hidden: true, Usage: "record the events that wait in `QUEUE`"}},
+		flags: []cli.Flag{
+			&cli.BoolFlag{Name: "if-enabled", Usage: "do nothing unless sessgit enable was run in the project"},
+			&cli.StringFlag{Name: "data-home", Usage: "look for the project under this XDG_DATA_HOME, `DIR`, first"},
+			&cli.StringFlag{Name: "late", Hidden: true, Usage: "record the events that wait in `QUEUE`"},
+		},
 		maxArgs: anyNumber, // A wrong count must not give the status of bad usage.
 		run: func(in *invocation) error {
 			in.json = false // Some agents hand standard output to the model.
@@ -61,13 +67,24 @@ func runHook(in *invocation) error {
 		return err
 	}
 	hook := recorder.Hook{
-		Adapter: adapter, Env: env, Dir: ".", Open: in.openStore,
+		Adapter: adapter, Env: env, Dir: ".", Open: in.openStore, IfEnabled: in.flags.Bool("if-enabled"),
 		Detach: func(store, queue string) error {
 			return proc.DetachSelf("hook", adapter.Name(), "--store", store, "--late", queue)
 		},
 	}
 	if dir := in.flags.String("store"); dir != "" {
 		hook.StoreDir = project.RealPath(dir)
+	}
+	given := in.flags.String("data-home")
+	if given != "" && !filepath.IsAbs(given) {
+		return fmt.Errorf("--data-home is %q, which is no absolute path: run sessgit enable again", given)
+	}
+	hook.UseDataHome = func(dir string) error {
+		home, err := project.DataHomeFor(dir, given)
+		if err != nil {
+			return err
+		}
+		return os.Setenv("XDG_DATA_HOME", home)
 	}
 	return hook.Run(in.ctx, in.input())
 }

@@ -12,9 +12,15 @@ func (o *output) printHookStatus(hooks policy.HookStatus) {
 	case hooks.OptedOut:
 		o.field("Agents", "not recorded here since sessgit disable")
 	case len(hooks.Agents) == 0:
-		o.field("Agents", "none has hooks here: see sessgit enable")
+		o.field("Agents", "none is recorded here: see sessgit enable")
 	default:
 		o.field("Agents", strings.Join(hooks.Agents, ", "))
+	}
+	if len(hooks.Old) > 0 {
+		o.field("", "this project has "+oldHooksText(hooks.Old))
+	}
+	if hooks.Ignored {
+		o.field("", o.style.Yellow("git ignores this folder, so its files are not recorded")+": if it is a project, run sessgit enable in it")
 	}
 	if f := hooks.Failure; f != nil {
 		o.field("", o.style.Red("a hook of "+term.Line(f.Agent, 0)+" failed "+ago(f.At)+": "+term.Line(f.Message, 0)))
@@ -26,4 +32,8 @@ func (o *output) printHookStatus(hooks policy.HookStatus) {
 	for _, p := range hooks.Problems {
 		o.field("", o.style.Yellow(term.Line(p.String(), 0)))
 	}
+}
+
+func oldHooksText(agents []string) string {
+	return "old hooks for " + strings.Join(agents, ", ") + ", which go once those in your own settings have run here"
 }

@@ -26,13 +26,18 @@ func addWorld(env *testscript.Env, home *testutil.Home) error {
 	env.Values[worldKey{}] = scriptWorld{env.T().(testing.TB), home}
 	bin := home.Mkdir("bin")
 	home.PrependPath(bin)
-	// Another process copies it: a file that this one wrote could be too busy to run.
-	source, err := filepath.Abs(filepath.Join("testdata", "snap"))
-	if err != nil {
-		return err
+	for _, name := range []string{"snap", "play-claude"} {
+		// Another process copies it: a file that this one wrote could be too busy to run.
+		source, err := filepath.Abs(filepath.Join("testdata", name))
+		if err != nil {
+			return err
+		}
+		home.MustRun(home.Command("", "cp", source, filepath.Join(bin, name)))
+		if err := os.Chmod(filepath.Join(bin, name), 0o755); err != nil {
+			return err
+		}
 	}
-	home.MustRun(home.Command("", "cp", source, filepath.Join(bin, "snap")))
-	return os.Chmod(filepath.Join(bin, "snap"), 0o755)
+	return nil
 }
 
 func scriptUnprivileged(ts *testscript.TestScript, _ bool, args []string) {

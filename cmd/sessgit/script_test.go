@@ -34,7 +34,7 @@ import (
 //	unprivileged N SCRIPT  run sh -ec SCRIPT in a folder of $T, bound by permissions, and expect status N
 //	killat REGEXP ARGS...  run sessgit again and again, killing it ever later, until it dies at a matching change
 //
-// The program snap records one turn.
+// The program snap records one turn, and play-claude plays one through the installed hooks.
 func TestScripts(t *testing.T) {
 	bin := filepath.Dir(testutil.Binary(t))
 	testscript.Run(t, testscript.Params{

@@ -3,6 +3,8 @@ package agent
 import (
 	"path/filepath"
 	"strings"
+
+	"github.com/sessgit/sessgit/internal/project"
 )
 
 // Profiles says how an agent keeps accounts apart. A profile is a folder with a
@@ -17,48 +19,55 @@ type Profiles struct {
 // Dir is the profile that the agent uses in env.
 func (p Profiles) Dir(env Env) string { return env.Dir(p.Variable, p.Default) }
 
-// Select returns env as it is for the agent in the profile at dir.
-func (p Profiles) Select(env Env, dir string) Env {
-	if dir == p.Dir(env) {
-		return env
+// Current is the profile that the agent uses in env: its folder, or "" for the default one.
+func (p Profiles) Current(env Env) string { return p.at(env, p.Dir(env)) }
+
+// at never names the default folder, which is not the same as to name none: Claude
+// Code would look for its login elsewhere.
+func (p Profiles) at(env Env, dir string) string {
+	if project.RealPath(dir) == project.RealPath(p.Dir(Env{Home: env.Home})) {
+		return ""
 	}
-	// To name the default folder is not the same as to name none: Claude Code would
-	// look for its login elsewhere.
-	if dir == p.Dir(Env{Home: env.Home}) {
-		dir = ""
+	if abs, err := filepath.Abs(dir); err == nil {
+		return abs
+	}
+	return dir
+}
+
+// Select returns env as it is for the agent in a profile.
+func (p Profiles) Select(env Env, profile string) Env {
+	if profile == p.Current(env) {
+		return env
 	}
 	return Env{Home: env.Home, Getenv: func(name string) string {
 		if name == p.Variable {
-			return dir
+			return profile
 		}
 		return env.Var(name)
 	}}
 }
 
-// Command returns a command that, given in env, runs argv in the profile at dir.
-func (p Profiles) Command(env Env, dir string, argv []string) []string {
-	switch value := p.Select(env, dir).Var(p.Variable); value {
-	case env.Var(p.Variable):
+// Command returns a command that, given in env, runs argv in a profile.
+func (p Profiles) Command(env Env, profile string, argv []string) []string {
+	switch profile {
+	case p.Current(env):
 		return argv
 	case "":
 		return append([]string{"env", "-u", p.Variable}, argv...)
-	default:
-		return append([]string{"env", p.Variable + "=" + value}, argv...)
 	}
+	return append([]string{"env", p.Variable + "=" + profile}, argv...)
 }
 
-// Holding returns the profile in which a transcript lies, or "" if it is in no usual place.
-func (p Profiles) Holding(transcript string) string {
+// Holding returns the profile in which a transcript lies, unless it is in no usual place.
+func (p Profiles) Holding(env Env, transcript string) (profile string, ok bool) {
 	dir := transcript
 	for range strings.SplitSeq(p.Transcripts, "/") {
 		dir = filepath.Dir(dir)
 	}
 	rel, err := filepath.Rel(dir, transcript)
 	if err != nil {
-		return ""
+		return "", false
 	}
-	if usual, err := filepath.Match(filepath.FromSlash(p.Transcripts), rel); err != nil || !usual {
-		return ""
-	}
-	return dir
+	usual, err := filepath.Match(filepath.FromSlash(p.Transcripts), rel)
+	return p.at(env, dir), usual && err == nil
 }

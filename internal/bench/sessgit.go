@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 )
@@ -18,9 +17,6 @@ type project struct {
 
 // newProject starts a session in a new store, and returns the cost of that first capture.
 func (l *lab) newProject(w *workspace) (*project, outcome, error) {
-	if err := os.RemoveAll(w.path(".sessgit")); err != nil {
-		return nil, outcome{}, err
-	}
 	p := &project{lab: l, workspace: w, store: l.newPath("data")}
 	first, err := p.run("start")
 	p.session = first.stdout

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
@@ -19,39 +20,103 @@ type Enabled struct {
 	Root  string
 	Hooks []install.Hooks   // empty if it failed; otherwise it is to be shown, also beside an error
 	First snapshot.Snapshot // has the files that the hooks build on
+	// Old are the agents whose hooks in the project go once the user's have run.
+	Old []string
 }
 
-// Enable puts the agents' hooks in the workspace, and does the slow first capture.
+// Enable has the agents recorded in the workspace by hooks in the user's settings, and
+// does the slow first capture.
 func (r *Request) Enable(installer install.Installer, adapters []agent.Adapter) (Enabled, error) {
-	root, err := r.Root()
+	place, err := r.enter(installer)
 	if err != nil {
 		return Enabled{}, err
 	}
-	store, err := r.Store()
+	recorded, err := recorder.ProfilesIn(installer.Env, place.Store)
 	if err != nil {
 		return Enabled{}, err
 	}
-	if err := install.Choose(r.ctx, store, root, true); err != nil {
+	profiles := installer.Profiles(adapters)
+	for _, p := range recorded {
+		named := slices.ContainsFunc(adapters, func(a agent.Adapter) bool { return a.Name() == p.Agent })
+		gone, _ := project.Gone(cmp.Or(p.Dir, installer.Env.Home)) // Installing names one that cannot be reached.
+		if named && !gone && !slices.Contains(profiles, p) {
+			profiles = append(profiles, p)
+		}
+	}
+	// A workspace that cannot be captured would make every hook fail.
+	first, err := r.firstCapture()
+	if err != nil {
 		return Enabled{}, err
 	}
-	if err := recorder.ResetHealth(installer.Env, root); err != nil {
+	hooks, hooksErr := installer.AddToUser(r.ctx, profiles, agent.WhereEnabled)
+	if len(hooks) == 0 {
+		return Enabled{}, hooksErr
+	}
+	if err := installer.Rely(r.ctx, place, profiles); err != nil {
 		return Enabled{}, err
 	}
-	if named := r.options.StoreDir; named != "" && named != os.Getenv("SESSGIT_DIR") {
-		r.options.Warn("hooks take no flags: set SESSGIT_DIR to %s where the agent runs", store.Dir())
+	recording, err := place.Recording()
+	return Enabled{Root: place.Root, Hooks: hooks, First: first, Old: oldHooks(installer, recording)}, cmp.Or(hooksErr, err)
+}
+
+// EnableInProject is [Request.Enable] by hooks in the workspace's own settings.
+func (r *Request) EnableInProject(installer install.Installer, adapters []agent.Adapter) (Enabled, error) {
+	place, err := r.enter(installer)
+	if err != nil {
+		return Enabled{}, err
 	}
 	// The hooks come first, so that they are among the files and are no edit of the user's.
-	hooks, hooksErr := installer.Add(adapters, root)
+	hooks, hooksErr := installer.Add(adapters, place.Root)
 	if len(hooks) == 0 {
 		return Enabled{}, hooksErr
 	}
 	first, err := r.firstCapture()
+	if err == nil {
+		err = keepOwnHooks(place, adapters)
+	}
 	if err != nil {
-		// A workspace that cannot be captured would make every hook fail.
-		revertErr := installer.Revert(hooks, root)
+		revertErr := installer.Revert(hooks, place.Root)
 		return Enabled{}, errors.Join(err, revertErr)
 	}
-	return Enabled{Root: root, Hooks: hooks, First: first}, hooksErr
+	return Enabled{Root: place.Root, Hooks: hooks, First: first}, hooksErr
+}
+
+// keepOwnHooks switches recording on. A project that relies on the user's hooks goes on
+// doing so for other agents, but does not give up these agents' own for them.
+func keepOwnHooks(place project.Workspace, adapters []agent.Adapter) error {
+	recording, err := place.Recording()
+	if err != nil {
+		return err
+	}
+	user := recording.User
+	if user == nil {
+		return place.Choose(project.On)
+	}
+	for _, a := range adapters {
+		user.Awaited = slices.DeleteFunc(user.Awaited, func(p project.Profile) bool { return p.Agent == a.Name() })
+	}
+	return place.RelyOn(*user)
+}
+
+// enter makes the folder that the user stands in a workspace, or part of one that records it.
+func (r *Request) enter(installer install.Installer) (place project.Workspace, err error) {
+	if _, err := r.Root(); err != nil {
+		return place, err
+	}
+	if r.root, err = project.RootToRecord(r.named(), "."); err != nil {
+		return place, err
+	}
+	store, err := r.Store()
+	if err != nil {
+		return place, err
+	}
+	if place, err = install.Enter(r.ctx, store, r.root); err != nil {
+		return place, err
+	}
+	if named := r.options.StoreDir; named != "" && named != os.Getenv("SESSGIT_DIR") {
+		r.options.Warn("hooks take no flags: set SESSGIT_DIR to %s where the agent runs", store.Dir())
+	}
+	return place, recorder.ResetHealth(installer.Env, r.root)
 }
 
 // firstCapture returns a snapshot of this folder's files, which it takes unless there is one.
@@ -91,44 +156,4 @@ func (r *Request) firstCapture() (snapshot.Snapshot, error) {
 		}
 	}
 	return snapshots.Tip(s.ID())
-}
-
-// Disable takes the hooks out of the workspace. It also returns the workspace's root
-// if hooks in the user's own settings had to be told to leave it out.
-func (r *Request) Disable(installer install.Installer) (removed []install.Hooks, optedOut string, err error) {
-	root, err := r.Root()
-	if err != nil {
-		return nil, "", err
-	}
-	store, err := r.Store()
-	if err != nil {
-		return nil, "", err
-	}
-	// In the home folder, a project's settings would be the user's own.
-	if err := project.CheckRoot(root, store.Dir()); err != nil {
-		return nil, "", err
-	}
-	removed, removeErr := installer.Remove(root) // Opting out also stops a hook that stays.
-	reaches, err := install.Reaches(r.dir(), root)
-	if err != nil || !reaches {
-		return removed, "", cmp.Or(err, removeErr)
-	}
-	if err := install.Choose(r.ctx, store, root, false); err != nil {
-		return removed, "", err
-	}
-	return removed, root, removeErr
-}
-
-// DisableAll takes the hooks out of every place that is known to have them.
-func (r *Request) DisableAll(installer install.Installer) ([]install.Hooks, error) {
-	stores, listErr := project.Stores() // The hooks that can be found still go.
-	if named := r.options.StoreDir; named != "" {
-		stores = append(stores, named)
-	}
-	done, err := installer.RemoveAll(stores)
-	if root, rootErr := r.Root(); rootErr == nil { // a copy that has never recorded
-		here, hereErr := installer.Remove(root)
-		done, err = append(done, here...), cmp.Or(err, hereErr)
-	}
-	return done, cmp.Or(err, listErr)
 }

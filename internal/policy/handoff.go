@@ -12,7 +12,6 @@ import (
 	"github.com/sessgit/sessgit/internal/recorder"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/session"
-	"github.com/sessgit/sessgit/snapshot"
 )
 
 // Then says how an agent is to go on after a command.
@@ -38,8 +37,8 @@ type handoff struct {
 	Then
 	request   *Request
 	installer install.Installer
-	from      string          // the session's folder
-	hooked    []agent.Adapter // with hooks there
+	from      string         // the session's folder
+	source    install.Source // how that is recorded
 }
 
 func (r *Request) planHandoff(s *session.Session, then Then) (handoff, error) {
@@ -54,7 +53,10 @@ func (r *Request) planHandoff(s *session.Session, then Then) (handoff, error) {
 		hookedIn = place.Root
 	}
 	if hookedIn != "" {
-		h.hooked = h.installer.Present(hookedIn)
+		var err error
+		if h.source, err = h.installer.SourceAt(r.dir(), hookedIn); err != nil {
+			return h, err
+		}
 	}
 	if !then.Start {
 		return h, nil
@@ -78,41 +80,43 @@ func (h handoff) agentOf(s *session.Session) (agent.Adapter, error) {
 	return recorder.AgentOf(b.State), err
 }
 
-// keepHooks puts back the hooks that the files just written lack, and adds those
-// of more. It returns what the user must approve.
-func (h handoff) keepHooks(s *session.Session, more ...agent.Adapter) (approvals []string) {
+// keepHooks has the files just written recorded as their source was, and for the
+// profiles in more. It returns what the user must approve.
+func (h handoff) keepHooks(s *session.Session, more ...project.Profile) (approvals []string) {
 	r, root := h.request, s.Workspace()
-	if root == "" {
+	if root == "" || h.installer.Env.Home == "" {
 		return nil
 	}
-	added, err := h.installer.Ensure(slices.Concat(h.hooked, more), r.dir(), root)
-	for _, hooks := range added {
-		r.options.Note("Put the hooks for %s in %s.", hooks.Agent, hooks.Path)
-	}
-	if err == nil && len(added) > 0 {
-		err = s.Record(r.ctx, h.recordHooks)
-	}
+	added, err := h.carryHooks(s, more)
 	if err != nil {
 		r.options.Warn("cannot set up the agents' hooks in %s: %v", root, err)
 	}
-	// An agent trusts folder by folder, so hooks that came with the files count too.
-	for _, a := range more {
-		hooks := a.Hooks(h.installer.Env, root)
-		installed, _ := hooks.Installed() // Ensure has warned of a file that cannot be read.
-		if installed && (root != h.from || len(added) > 0) {
+	for _, hooks := range added {
+		r.options.Note("Put the hooks for %s in %s.", hooks.Agent, hooks.Path)
+		if hooks.Approval != "" && slices.ContainsFunc(more, func(p project.Profile) bool { return p.Agent == hooks.Agent }) {
 			approvals = append(approvals, hooks.Approval)
 		}
 	}
-	return approvals
+	// An agent trusts folder by folder, so hooks that came with the files count too.
+	for _, a := range h.installer.Present(root) {
+		if root != h.from && slices.ContainsFunc(more, func(p project.Profile) bool { return p.Agent == a.Name() }) {
+			approvals = append(approvals, a.Hooks(h.installer.Env, root).Approval)
+		}
+	}
+	return slices.Compact(approvals)
 }
 
-// recordHooks keeps the next resume from taking the hooks for changes that it must protect.
-func (h handoff) recordHooks(tx *session.Tx) error {
-	changed, err := tx.Changed(h.request.ctx)
-	if changed && err == nil {
-		_, err = tx.Snapshot(h.request.ctx, snapshot.Facts{Kind: snapshot.Edit, Description: "Add sessgit's hooks"})
+func (h handoff) carryHooks(s *session.Session, more []project.Profile) ([]install.Hooks, error) {
+	r := h.request
+	place, err := project.Of(r.dir(), s.ID())
+	if err != nil {
+		return nil, err
 	}
-	return err
+	added, err := h.installer.Carry(r.ctx, h.source, place, more)
+	if err == nil && slices.ContainsFunc(added, func(hooks install.Hooks) bool { return agent.Within(place.Root, hooks.Path) }) {
+		err = recorder.RecordHookFiles(r.ctx, s, "Add sessgit's hooks")
+	}
+	return added, err
 }
 
 // afterRestore is [handoff.write] for a restore or undo, where the conversation may have stayed.
@@ -141,11 +145,21 @@ func (h handoff) write(s *session.Session) (*Continuation, error) {
 			return nil, err
 		}
 	}
-	approvals := h.keepHooks(s, a)
 	agents, err := r.Recorder()
 	if err != nil {
 		return nil, err
 	}
+	profile := h.installer.Profile(a)
+	// To name both the agent and its profile is the way to change accounts.
+	if h.Agent != nil && agents.Env.Var(a.Profiles().Variable) != "" {
+		err = agents.NoteProfile(s.ID(), a, profile.Dir)
+	} else {
+		profile.Dir, err = agents.ProfileOf(s.ID(), a)
+	}
+	if err != nil {
+		return nil, err
+	}
+	approvals := h.keepHooks(s, profile)
 	written, err := agents.Continue(r.ctx, s.ID(), a, dir)
 	if errors.Is(err, agent.ErrEmpty) {
 		r.options.Note("There is no conversation yet at that point: start the agent afresh.")

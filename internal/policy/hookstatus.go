@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 
+	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/internal/install"
 	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/recorder"
@@ -12,6 +13,10 @@ import (
 type HookStatus struct {
 	Agents   []string `json:"agents"` // those that record here
 	OptedOut bool     `json:"opted_out"`
+	// Old are the agents whose hooks in the project go once those in the user's settings have run.
+	Old []string `json:"old,omitempty"`
+	// Ignored means that git ignores the current folder, so that none of its files is recorded.
+	Ignored bool `json:"folder_ignored,omitempty"`
 	recorder.Health
 }
 
@@ -32,20 +37,38 @@ func (r *Request) HookStatus() (HookStatus, error) {
 	}
 	dir := r.dir()
 	hooks.Health = recorder.HealthOf(installer.Env, root)
-	hooks.OptedOut, err = project.OptedOut(dir, root)
+	recording, err := project.RecordingAt(dir, root)
+	hooks.OptedOut = recording.Choice == project.Off
 	if err != nil || hooks.OptedOut || project.CheckRoot(root, store.Dir()) != nil {
 		return hooks, err
 	}
-	present := installer.Present(root)
-	if reaches, err := install.Reaches(dir, root); err != nil {
-		return hooks, err
-	} else if reaches {
-		present = append(present, installer.Present(install.Global)...)
-	}
-	for _, a := range present {
+	hooks.Old, hooks.Ignored = oldHooks(installer, recording), project.Ignored(root, project.RealPath("."))
+	for _, a := range installer.Present(root) {
 		hooks.Agents = append(hooks.Agents, a.Name())
 	}
+	if reaches, err := install.Reaches(dir, root); err != nil || !reaches {
+		return hooks, err
+	}
+	needed := agent.Everywhere
+	if recording.Choice == project.On {
+		needed = agent.WhereEnabled
+	}
+	users, err := installer.InUserSettings(needed)
+	hooks.Agents = append(hooks.Agents, users...)
 	slices.Sort(hooks.Agents)
 	hooks.Agents = slices.Compact(hooks.Agents)
-	return hooks, nil
+	return hooks, err
+}
+
+// oldHooks lists the agents whose hooks in a project wait for the user's to run.
+func oldHooks(installer install.Installer, recording project.Recording) (agents []string) {
+	if recording.User == nil {
+		return nil
+	}
+	for _, a := range installer.Present(recording.By.Root) {
+		if recording.User.Awaits(a.Name()) {
+			agents = append(agents, a.Name())
+		}
+	}
+	return agents
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -40,10 +41,15 @@ type entry struct {
 
 // indexDir is the folder of the index that lists a store's workspaces.
 func indexDir(store layout.Store) string {
+	dir := RealPath(string(store))
 	if nameInDataDir(store) != "" {
-		return filepath.Dir(RealPath(string(store)))
+		return filepath.Dir(dir)
 	}
-	return RealPath(string(store))
+	// It may be in the data folder of another XDG_DATA_HOME.
+	if _, err := os.Lstat(filepath.Join(filepath.Dir(dir), indexFile)); err == nil && isPlainName(filepath.Base(dir)) {
+		return filepath.Dir(dir)
+	}
+	return dir
 }
 
 func readIndex(dir string) (index, error) {
@@ -145,7 +151,7 @@ func (x index) at(root string) entry { return x.first(func(e entry) bool { retur
 // isRoot reports whether a folder is the top of a workspace. A project is known by its
 // path. A fork's folder is not: once it is removed, its name is free for an ordinary one.
 func (x index) isRoot(dir string) bool {
-	if hasMarker(dir) || x.same(dir).Exists() {
+	if HasMarker(dir) || x.same(dir).Exists() {
 		return true
 	}
 	e := x.at(dir)
@@ -154,7 +160,7 @@ func (x index) isRoot(dir string) bool {
 	}
 	checkout, _ := usergit.Marked(dir)
 	guest, _ := readValue(e.path(guestFile)) // In doubt, it is a project.
-	return checkout || guest == "" && nameInDataDir(e.Store) != ""
+	return checkout || guest == "" && e.InDataDir()
 }
 
 // Nested lists the roots of the other workspaces below this one, which a capture leaves out.

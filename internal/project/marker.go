@@ -43,7 +43,8 @@ func isPlain(r rune) bool {
 	return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '-' || r == '_'
 }
 
-func hasMarker(dir string) bool {
+// HasMarker reports whether the first release, or the user, has marked a folder as a workspace.
+func HasMarker(dir string) bool {
 	info, err := os.Lstat(filepath.Join(dir, markerDir))
 	return err == nil && info.IsDir()
 }

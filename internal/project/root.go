@@ -59,7 +59,7 @@ func RootToRecord(named layout.Store, dir string) (string, error) {
 	return dir, nil
 }
 
-// Ignored reports whether the ignore rules of the workspace at root leave out all of dir.
+// Ignored reports whether git's ignore rules, seen from the workspace at root, leave out all of dir.
 func Ignored(root, dir string) bool {
 	return (&workspace.Workspace{Root: root}).Ignores(context.Background(), dir)
 }

@@ -11,17 +11,43 @@ import (
 	"github.com/sessgit/sessgit/internal/layout"
 )
 
+// dataName is the data folder's name in XDG_DATA_HOME.
+const dataName = "sessgit"
+
 // DataDir is the real path of the folder that holds the user's stores.
 func DataDir() (string, error) {
-	base := os.Getenv("XDG_DATA_HOME")
-	if !filepath.IsAbs(base) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("no place for a store, as %w: set HOME, or name one with --store", err)
-		}
-		base = filepath.Join(home, ".local", "share")
+	home, err := dataHome()
+	if err != nil {
+		return "", err
 	}
-	return RealPath(filepath.Join(base, "sessgit")), nil
+	return RealPath(filepath.Join(home, dataName)), nil
+}
+
+func dataHome() (string, error) {
+	if home := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(home) {
+		return filepath.Clean(home), nil
+	}
+	if _, err := os.UserHomeDir(); err != nil {
+		return "", fmt.Errorf("no place for a store, as %w: set HOME, or name one with --store", err)
+	}
+	return usualDataHome(), nil
+}
+
+// usualDataHome is empty for a user without a home folder.
+func usualDataHome() string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(home, ".local", "share")
+}
+
+// UnusualDataHome returns this process's XDG_DATA_HOME, or "" if that changes nothing.
+func UnusualDataHome() string {
+	if home, err := dataHome(); err == nil && RealPath(home) != RealPath(usualDataHome()) {
+		return home
+	}
+	return ""
 }
 
 // Stores lists the stores in the data folder, and the folders there that may be
@@ -65,7 +91,7 @@ func StoreFor(root string) (string, error) {
 	}
 	main := mainCheckout(root)
 	here := func(w Workspace) (bool, error) { return w.Root == root, nil }
-	related := func(w Workspace) (bool, error) { return w.belongsTo(main) }
+	related := func(w Workspace) (bool, error) { return w.BelongsTo(main) }
 	if store, ok := storeWith(stores, here); ok {
 		return store, nil
 	}

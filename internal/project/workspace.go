@@ -34,6 +34,9 @@ const (
 // Exists reports whether w is a workspace, and not the zero value.
 func (w Workspace) Exists() bool { return w.ID != "" }
 
+// InDataDir reports whether the workspace's store is one that [Stores] lists.
+func (w Workspace) InDataDir() bool { return nameInDataDir(w.Store) != "" }
+
 func (w Workspace) path(names ...string) string {
 	return filepath.Join(append([]string{w.Store.Workspaces(), w.ID}, names...)...)
 }
@@ -159,9 +162,12 @@ func (w Workspace) moveTo(ctx context.Context, root string) error {
 	return w.list(ctx, true)
 }
 
-// belongsTo reports whether the workspace is the checkout at main, or is or was one
+// BelongsTo reports whether the workspace is the checkout at main, or is or was one
 // of its git worktrees.
-func (w Workspace) belongsTo(main string) (bool, error) {
+func (w Workspace) BelongsTo(main string) (bool, error) {
+	if !w.Exists() {
+		return false, nil
+	}
 	if w.Root == main || mainCheckout(w.Root) == main {
 		return true, nil
 	}

@@ -172,7 +172,7 @@ func TestE2EAStepBringsBackWhatGitCleanTook(t *testing.T) {
 			running, dir := agents.Setup(t, u.Home, name), u.Mkdir("project")
 			u.Git(dir, "init")
 			u.MustSessgit(dir, "enable", name, "--global")
-			u.MustSessgit(dir, "enable", name)
+			u.MustSessgit(dir, "enable", name, "--project")
 			running.Run(dir, "tidy up\nRUN: echo precious > notes.txt\nTHEN: git clean -fd")
 			equal(t, "files after the turn", u.work(dir), map[string]string{})
 			equal(t, "turns", len(u.turns(dir)), 1)

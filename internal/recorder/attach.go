@@ -23,11 +23,22 @@ const subagentKind = "subagent"
 // sessionFor returns the session that records an event, with a workspace, or nil
 // if there is nothing to record. Merely opening an agent starts no session.
 func (r *Recorder) sessionFor(ctx context.Context, j job) (*session.Session, error) {
+	s, err := r.findOrAttach(ctx, j)
+	if s == nil || err != nil || j.Profile == nil || j.Event.Kind != agent.Prompt && j.Event.Kind != agent.TurnEnd {
+		return s, err
+	}
+	return s, r.NoteProfile(s.ID(), j.adapter, *j.Profile)
+}
+
+func (r *Recorder) findOrAttach(ctx context.Context, j job) (*session.Session, error) {
 	s, err := r.find(ctx, j.native())
 	if err != nil {
 		return nil, err
 	}
 	if s != nil && s.Workspace() != "" {
+		if err := r.followAgent(ctx, s, j); err != nil {
+			return nil, err
+		}
 		if gone, err := project.Gone(s.Workspace()); err != nil {
 			return nil, err
 		} else if !gone {
@@ -38,6 +49,11 @@ func (r *Recorder) sessionFor(ctx context.Context, j job) (*session.Session, err
 	if !j.showsUse() && (known || j.Event.Kind != agent.SessionEnd) {
 		return nil, nil
 	}
+	entered, err := r.enteredWorktree(j, j.Root)
+	if err != nil {
+		return nil, err
+	}
+	j.Root = cmp.Or(entered, j.Root)
 	t, err := j.open()
 	if err != nil {
 		return nil, err

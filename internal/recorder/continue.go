@@ -23,15 +23,25 @@ func AgentOf(state snapshot.State) agent.Adapter {
 }
 
 // Continue writes a session's conversation as a new session of an agent, to go on
-// in dir, and has the agent's hooks record that in the same session. No existing
-// transcript changes. With no conversation it returns [agent.ErrEmpty].
+// in dir, and has the agent's hooks record that in the same session. It goes in the
+// session's own profile, and no existing transcript changes.
+// With no conversation it returns [agent.ErrEmpty].
 func (r *Recorder) Continue(ctx context.Context, id string, a agent.Adapter, dir string) (written agent.Written, err error) {
 	snapshots, err := r.Store.Snapshots()
 	if err != nil {
 		return written, err
 	}
+	profile, err := r.ProfileOf(id, a)
+	if err != nil {
+		return written, err
+	}
+	to := agent.Target{Env: a.Profiles().Select(r.Env, profile), Dir: dir}
 	err = r.path().Change(ctx, id, func(w *snapshot.Writer) error {
-		if written, err = writeNative(snapshots, w.Branch(), a, agent.Target{Env: r.Env, Dir: dir}); err != nil {
+		if written, err = writeNative(snapshots, w.Branch(), a, to); err != nil {
+			return err
+		}
+		written.Argv = a.Profiles().Command(r.Env, profile, written.Argv)
+		if err := r.NoteProfile(id, a, profile); err != nil {
 			return err
 		}
 		return r.followWritten(ctx, w, a, written)

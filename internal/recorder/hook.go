@@ -34,6 +34,10 @@ type Hook struct {
 	Dir     string // the folder to use if the event names none
 	// StoreDir is the store that the user chose, or empty for the project's.
 	StoreDir string
+	// IfEnabled means that the hook runs in every project, and is to record only enabled ones.
+	IfEnabled bool
+	// UseDataHome, if set, gives the process the XDG_DATA_HOME under which a folder is recorded.
+	UseDataHome func(dir string) error
 	// Open opens the store in a folder. The caller closes it.
 	Open func(dir string) (*session.Store, error)
 	// Detach starts a process that outlives the hook and calls [Recorder.FinishLate].
@@ -44,6 +48,10 @@ type Hook struct {
 func (h Hook) Run(ctx context.Context, input io.Reader) (err error) {
 	j := job{adapter: h.Adapter}
 	j.Event, err = h.parse(input)
+	j.Profile = new(h.Adapter.Profiles().Current(h.Env))
+	if concerned, err := h.concerns(cmp.Or(j.Event.Dir, h.Dir)); !concerned {
+		return err
+	}
 	root, rootErr := project.RootIn(layout.Store(h.StoreDir), cmp.Or(j.Event.Dir, h.Dir))
 	if rootErr != nil {
 		// The agent has removed the folder that it is in; its session may have another.
@@ -69,12 +77,28 @@ func (h Hook) Run(ctx context.Context, input io.Reader) (err error) {
 	if wanted, err := h.wanted(store, j.Root); !wanted {
 		return err
 	}
-	reinstallErr := h.reinstall(store, j) // The event is worth recording either way.
+	reinstallErr := h.reinstall(ctx, store, j) // The event is worth recording either way.
 	recorded, err = h.record(ctx, store, j)
 	if reinstallErr != nil {
 		return errors.Join(err, reinstallErr)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return h.retire(ctx, store, j)
+}
+
+// concerns reports whether the hook has anything to do in dir. It writes nothing.
+func (h Hook) concerns(dir string) (bool, error) {
+	if h.UseDataHome != nil {
+		if err := h.UseDataHome(dir); err != nil {
+			return false, err
+		}
+	}
+	if !h.IfEnabled {
+		return true, nil
+	}
+	return project.Enabled(layout.Store(h.StoreDir), dir)
 }
 
 func (h Hook) parse(input io.Reader) (agent.Event, error) {
@@ -128,18 +152,17 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// wanted reports whether a folder is to be recorded. The hooks in the user's own
-// settings run everywhere, and record only repositories and folders set up for it.
+// wanted reports whether a folder is to be recorded. Global hooks run everywhere, and
+// record only repositories and folders set up for it.
 func (h Hook) wanted(store layout.Store, root string) (bool, error) {
-	if optedOut, err := project.OptedOut(store, root); optedOut || err != nil {
+	if recording, err := project.RecordingAt(store, root); recording.Choice == project.Off || err != nil {
 		return false, err
 	}
 	if reaches, err := install.Reaches(store, root); reaches || err != nil {
 		return reaches, err
 	}
-	// Settings that cannot be read are not what ran this hook.
-	global, _ := h.Adapter.Hooks(h.Env, install.Global).Installed()
-	return !global, nil
+	installer := install.Installer{Env: h.Env}
+	return h.IfEnabled || installer.Reach(installer.Profile(h.Adapter)) != agent.Everywhere, nil
 }
 
 // record reports whether it recorded the event there and then.

@@ -373,13 +373,13 @@ func TestHooksAtAnyLineGiveWhatAnImportGives(t *testing.T) {
 func TestHooksThatATurnDeletesComeBack(t *testing.T) {
 	c := newWorld(t).claude()
 	installer := install.Installer{Env: c.Env, Program: "sessgit"}
-	ok(t, install.Choose(c.ctx, c.Store, c.root, true))
+	ok(t, must(install.Enter(c.ctx, c.Store, c.root)).Choose(project.On))
 	must(installer.Add([]agent.Adapter{claudecode.Adapter{}}, c.root))
 	c.prompt("q1")
 	ok(t, os.RemoveAll(filepath.Join(c.root, ".claude")))
 	c.tool("")
 	equal(t, "hooks after a clean", len(installer.Present(c.root)), 1)
-	must(installer.RemoveAll(must(project.Stores())))
+	must(installer.RemoveAll(""))
 	c.tool("")
 	equal(t, "hooks after the user removed them", len(installer.Present(c.root)), 0)
 }

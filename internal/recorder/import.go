@@ -91,6 +91,9 @@ func (r *Recorder) Import(ctx context.Context, files []File, progress func(done,
 		} else {
 			result.Session, result.Changed, result.Err = r.importFile(ctx, c.File, importing{progress: func(n int64) { progress(done+n, total) }})
 		}
+		if result.Err == nil && result.Changed && !c.own {
+			result.Err = r.noteImported(result.Session, c.File)
+		}
 		if err := context.Cause(ctx); err != nil {
 			return results, err
 		}

@@ -17,6 +17,8 @@ const replyPoll = 10 * time.Millisecond
 type job struct {
 	Event agent.Event `json:"event"`
 	Root  string      `json:"root"` // the workspace, unless the session has one
+	// Profile is the agent's, which the process that empties the queue may not share.
+	Profile *string `json:"profile,omitempty"`
 	// Queued means that the event has waited while the agent went on. The
 	// transcript then counts only up to Size, which it had at the time.
 	Queued bool  `json:"late"`

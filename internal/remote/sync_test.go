@@ -105,7 +105,7 @@ func TestEnableMayComeBeforeOrAfterAPull(t *testing.T) {
 			a.turn("one", "echo 1 >a")
 			a.must("push", s.URL)
 			for _, command := range order {
-				b.must(command, map[string]string{"enable": "claude-code", "pull": s.URL}[command])
+				b.must(map[string][]string{"enable": {"enable", "claude-code", "--project"}, "pull": {"pull", s.URL}}[command]...)
 			}
 			const hooks = ".claude/settings.local.json"
 			for _, script := range []string{"true", "echo 2 >a"} {
