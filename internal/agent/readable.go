@@ -3,8 +3,11 @@ package agent
 import (
 	"slices"
 
+	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/journal"
 )
+
+const sealedNote = "The earlier agent's summary cannot be read, so the work that it stood for carries over instead."
 
 // ReadableContext is [journal.BuildContext] for a hand-over. It passes over each
 // compaction whose summary cannot be read, as when OpenAI has encrypted it, so that
@@ -15,8 +18,10 @@ func ReadableContext(path []journal.Entry) (c journal.Context, notes []string) {
 		switch {
 		case e.Message != nil:
 			said[opening(e.Message.Text)] = true
+		case e.CustomType == history.CustomSealedCompaction:
+			notes = []string{sealedNote}
 		case e.Type == journal.TypeCompaction && isUnreadable(e, said):
-			notes = []string{"The earlier agent's summary cannot be read, so the work that it stood for carries over instead."}
+			notes = []string{sealedNote}
 			return true
 		case e.Type == journal.TypeCompaction:
 			notes = nil
@@ -26,7 +31,8 @@ func ReadableContext(path []journal.Entry) (c journal.Context, notes []string) {
 	return journal.BuildContext(readable), notes
 }
 
-// isUnreadable reports whether a compaction has no summary, and at most repeats prompts.
+// isUnreadable reports whether a compaction has no summary, and at most repeats prompts,
+// which is how the first release stored an encrypted one.
 // One with an empty list of messages has cleared the conversation on purpose.
 func isUnreadable(e journal.Entry, said map[string]bool) bool {
 	cleared := e.Messages != nil && len(e.Messages) == 0

@@ -78,8 +78,9 @@ func (r *Request) Fork(rev string, o session.ForkOptions, setup experiment.Setup
 }
 
 // forkPoint deals with a last turn that did not complete, which a REV that names only
-// a session leaves out. A failed one goes along to a named agent, since people change
-// agents when one has hit its limit. Any other is pointed out.
+// a session leaves out. It goes along to a named agent, since people change agents when
+// one has hit its limit. An interrupted one does so only if there is no other. The
+// remark names the REV that does the opposite.
 func (r *Request) forkPoint(snapshots *snapshot.Store, cut snapshot.Rev, then Then) (at snapshot.Snapshot, remark string, err error) {
 	if !cut.Whole {
 		return cut.Snapshot, "", nil
@@ -99,9 +100,9 @@ func (r *Request) forkPoint(snapshots *snapshot.Store, cut snapshot.Rev, then Th
 	if last.Session.Jumps != b.State.Jumps && last.Session.Leaf != b.State.Leaf { // The user has taken it back.
 		return cut.Snapshot, "", nil
 	}
-	if then.Agent != nil && turn.Status == journal.Failed {
+	if then.Agent != nil && (turn.Status != journal.Interrupted || cut.Snapshot.Turn() == 0) {
 		without := history.InSession(cut.Session, history.Rev(cut.Snapshot))
-		return last, fmt.Sprintf("Turn %d failed, and is taken along. To leave it out, fork %s.", turn.Number, without), nil
+		return last, fmt.Sprintf("Turn %d did not complete, but is taken along. To leave it out, fork %s.", turn.Number, without), nil
 	}
 	with := history.InSession(cut.Session, history.TurnRev(turn.Number))
 	return cut.Snapshot, fmt.Sprintf("Turn %d did not complete, and is left out. To take it along, fork %s.", turn.Number, with), nil
