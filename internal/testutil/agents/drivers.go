@@ -82,6 +82,7 @@ func configureClaudeCode(modelURL string, h *testutil.Home) (env []string, files
 		"ANTHROPIC_API_KEY=dummy",
 		"CLAUDE_CODE_TMPDIR=" + h.Mkdir("tmp"),
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"CLAUDE_CODE_DISABLE_TERMINAL_TITLE=1", // The emulator spills a title that holds "✳" onto the screen.
 		"DISABLE_TELEMETRY=1",
 		"DISABLE_AUTOUPDATER=1",
 	}, nil
@@ -127,6 +128,7 @@ func configureGeminiCLI(modelURL string, _ *testutil.Home) (env []string, files 
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},
+  "ui": {"hideWindowTitle": true},
   "tools": {"useRipgrep": false}
 }
 `}

@@ -23,7 +23,7 @@ type anthropicRequest struct {
 	OutputConfig struct {
 		Format struct {
 			Schema struct {
-				Properties struct{ Title json.RawMessage }
+				Properties struct{ Title, OK json.RawMessage }
 			}
 		}
 	} `json:"output_config"`
@@ -88,9 +88,15 @@ func (anthropic) read(body []byte) (question, error) {
 			}
 		}
 	}
-	if r.OutputConfig.Format.Schema.Properties.Title != nil {
-		q.asideReply = `{"title":"Scripted title"}`
-	} else if strings.Contains(q.Prompt, "create a detailed summary of") { // Claude Code offers tools even then.
+	const unmet = "The goal needs another round."
+	switch wanted := r.OutputConfig.Format.Schema.Properties; {
+	case wanted.Title != nil:
+		q.asideReply = titleReply
+	case wanted.OK != nil && q.Holds(unmet):
+		q.asideReply = `{"parts":[],"failing":"","ok":true,"reason":"It is met."}`
+	case wanted.OK != nil:
+		q.asideReply = `{"parts":[],"failing":"all","ok":false,"reason":"` + unmet + `"}`
+	case strings.Contains(q.Prompt, "create a detailed summary of"): // Claude Code offers tools even then.
 		q.asideReply = "<summary>Summary of the work so far.</summary>"
 	}
 	q.Aside = q.asideReply != "" || q.shellTool == ""
@@ -143,6 +149,9 @@ func (anthropic) write(w http.ResponseWriter, _ *http.Request, q question, a ans
 	m.Content = blocks{{Type: "text", Text: &a.text}}
 	for _, command := range a.commands {
 		call(q.shellTool, `{"command":`+encode(command)+`}`)
+	}
+	for _, command := range a.started {
+		call(q.shellTool, `{"run_in_background":true,"command":`+encode(command)+`}`)
 	}
 	for _, task := range a.tasks {
 		call(q.agentTool, `{"description":"Scripted task","subagent_type":"general-purpose","prompt":`+encode(task)+`}`)

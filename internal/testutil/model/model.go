@@ -9,6 +9,12 @@
 //	                retry 429 and 5xx for minutes, so prefer 400
 //	TOKENS: N       report N input tokens, to provoke compaction
 //	AGENT: PROMPT   start a subagent, where the agent has a tool for it
+//	START: COMMAND  have the shell tool leave a command running in the background
+//	HOLD: NAME      keep back the answer that follows the first calls, or the only
+//	                one, until [Server.Release]
+//
+// " ;; " also ends a line, since a terminal UI sends a prompt at its first newline.
+// The text of a /goal is a prompt too, and the goal is met in its second round.
 //
 // The closing reply is "Reply N.", or "Done N." after a tool call, where N counts
 // the requests. It never repeats the prompt, so finding a prompt in a request
@@ -42,7 +48,8 @@ type Request struct {
 	Texts     []string // the conversation in order: messages, tool arguments and results
 	Prompt    string   // the last text that the user wrote
 	AfterTool bool     // a tool result follows Prompt
-	Aside     bool     // no part of a turn: the agent wants a title or a summary
+	Aside     bool     // no part of a turn: the agent wants a title, a summary or a verdict
+	Held      string   // the NAME under which its answer is or was kept back
 	Status    int      // the HTTP status; 0 while it waits, or if the agent left
 	Reply     string   // the answer's text, if it had any
 	Usage     Usage    // as reported in the answer
@@ -68,10 +75,12 @@ type Server struct {
 	api api
 	mu  sync.Mutex
 	log []Request
+
+	holds map[string]chan struct{} // closed on release
 }
 
 func start(t testing.TB, api api) *Server {
-	s := &Server{t: t, api: api}
+	s := &Server{t: t, api: api, holds: map[string]chan struct{}{}}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(func() {
 		server.CloseClientConnections() // ends any SLEEP
@@ -113,6 +122,24 @@ func (s *Server) Await(match func(Request) bool) Request {
 	return Request{}
 }
 
+// AwaitHold returns the request whose answer is kept back under a name, waiting for it to arrive.
+func (s *Server) AwaitHold(name string) Request {
+	s.t.Helper()
+	return s.Await(func(r Request) bool { return r.Held == name })
+}
+
+// Release lets the answer go that is kept back under a name.
+func (s *Server) Release(name string) { close(s.released(name)) }
+
+func (s *Server) released(name string) chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.holds[name] == nil {
+		s.holds[name] = make(chan struct{})
+	}
+	return s.holds[name]
+}
+
 // Usage sums what was reported to requests of turns. Asides are left out.
 func (s *Server) Usage() (sum Usage) {
 	for _, r := range s.Requests() {
@@ -141,12 +168,19 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	q.Body = string(body)
+	q.Body, q.Held = string(body), q.hold()
 	a, err := q.answer(s.arrived(q.Request))
 	if err != nil {
 		s.t.Errorf("bad script in %q: %v", q.Prompt, err)
 		writeError(w, http.StatusBadRequest, err.Error())
 		return
+	}
+	if q.Held != "" {
+		select {
+		case <-r.Context().Done():
+			return
+		case <-s.released(q.Held):
+		}
 	}
 	select {
 	case <-r.Context().Done():

@@ -85,3 +85,21 @@ func TestAnAbandonedRequestReportsNoUsage(t *testing.T) {
 		}
 	})
 }
+
+func TestAHeldAnswerWaitsForItsRelease(t *testing.T) {
+	eachAPI(t, func(t *testing.T, s *Server, ask func(context.Context, string, bool) string) {
+		const prompt = "work ;; RUN: first-call ;; HOLD: between ;; THEN: second-call"
+		if got := ask(t.Context(), prompt, false); !strings.Contains(got, `first-call\"}`) && !strings.Contains(got, `first-call"}`) {
+			t.Errorf("the first answer is %s", got)
+		}
+		answer := make(chan string, 1)
+		go func() { answer <- ask(t.Context(), prompt, true) }()
+		if held := s.AwaitHold("between"); held.Status != 0 || !held.AfterTool {
+			t.Errorf("the held request is %+v", held)
+		}
+		s.Release("between")
+		if got := <-answer; !strings.Contains(got, "second-call") {
+			t.Errorf("the released answer is %s", got)
+		}
+	})
+}

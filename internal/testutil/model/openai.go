@@ -1,10 +1,13 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // OpenAI starts a model that streams the Responses API at URL/v1/responses.
@@ -19,6 +22,7 @@ type openAIItem struct {
 	Content   blocks `json:"content,omitempty"`
 	CallID    string `json:"call_id,omitempty"`
 	Name      string `json:"name,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
 	Arguments string `json:"arguments,omitempty"`
 	Output    blocks `json:"output,omitempty"`
 }
@@ -50,21 +54,44 @@ type openAIEvent struct {
 func (openAI) serves(path string) bool { return path == "/v1/responses" }
 
 func (openAI) read(body []byte) (question, error) {
-	var r struct{ Input []openAIItem }
+	var r struct {
+		Input []openAIItem
+		Text  struct {
+			Format struct {
+				Schema struct {
+					Properties struct{ Title json.RawMessage }
+				}
+			}
+		}
+	}
 	err := json.Unmarshal(body, &r)
-	q := question{shellTool: "exec_command"}
+	q := question{shellTool: "exec_command", agentTool: "spawn_agent"}
+	goal := "" // until its first round
 	for _, item := range r.Input {
-		switch {
-		case item.Role == "user":
-			q.addPrompt(item.Content.text())
+		switch text := item.Content.text(); {
+		case item.Name == "goal_objective":
+			goal = item.Output.text()
+		case strings.HasPrefix(text, `<codex_internal_context source="goal">`):
+			q.addPrompt(cmp.Or(goal, text))
+			q.goalMet, goal = goal == "", ""
+		case item.Role == "user" && !strings.HasPrefix(text, "<subagent_notification>"):
+			q.addPrompt(text)
 		case strings.HasSuffix(item.Type, "_call_output"):
 			q.addResult(item.Output.text())
+			if id := gjson.Get(item.Output.text(), "agent_id").Str; id != "" {
+				q.subagents = append(q.subagents, id)
+			}
 		default:
-			q.add(item.Content.text() + item.Arguments)
+			q.add(text + item.Arguments)
+			if item.Name == "wait_agent" {
+				q.subagents = nil
+			}
 		}
 	}
 	if strings.Contains(q.Prompt, "CONTEXT CHECKPOINT COMPACTION") {
 		q.Aside, q.asideReply = true, "Summary of the work so far."
+	} else if r.Text.Format.Schema.Properties.Title != nil {
+		q.Aside, q.asideReply = true, titleReply
 	}
 	return q, err
 }
@@ -74,8 +101,23 @@ func (openAI) write(w http.ResponseWriter, _ *http.Request, q question, a answer
 	if a.text != "" {
 		items = append(items, openAIItem{Type: "message", ID: newID("msg"), Role: "assistant", Content: blocks{{Type: "output_text", Text: &a.text}}})
 	}
+	call := func(namespace, tool, arguments string) {
+		items = append(items, openAIItem{Type: "function_call", ID: newID("fc"), CallID: newID("call"), Namespace: namespace, Name: tool, Arguments: arguments})
+	}
 	for _, command := range a.commands {
-		items = append(items, openAIItem{Type: "function_call", ID: newID("fc"), CallID: newID("call"), Name: q.shellTool, Arguments: `{"cmd":` + encode(command) + `}`})
+		call("", q.shellTool, `{"cmd":`+encode(command)+`}`)
+	}
+	for _, command := range a.started {
+		call("", q.shellTool, `{"yield_time_ms":250,"cmd":`+encode(command)+`}`)
+	}
+	for _, task := range a.tasks {
+		call("multi_agent_v1", q.agentTool, `{"message":`+encode(task)+`}`)
+	}
+	if a.text == "" && len(q.subagents) > 0 {
+		call("multi_agent_v1", "wait_agent", `{"timeout_ms":120000,"targets":`+encode(q.subagents)+`}`)
+	}
+	if a.text == "" && q.goalMet {
+		call("goals", "update_goal", `{"status":"complete"}`)
 	}
 	usage := openAIUsage{Input: a.usage.Input + a.usage.CacheRead, Output: a.usage.Output}
 	usage.Total = usage.Input + usage.Output

@@ -14,6 +14,8 @@ import (
 // tells them apart.
 const reasoningTokens = 5
 
+const titleReply = `{"title":"Scripted title"}`
+
 // question is a request, freed of its wire format.
 type question struct {
 	Request
@@ -21,9 +23,11 @@ type question struct {
 	stream      bool
 	asideReply  string // the reply that an aside needs, if it needs a certain form
 	shellTool   string
-	agentTool   string // empty if the agent has no subagents
-	results     int    // of tools, since the prompt
-	cacheWrites bool   // the API reports them
+	agentTool   string   // empty if the agent has no subagents
+	results     int      // of tools, since the prompt
+	subagents   []string // the ids of those that have just started, where the model must wait for them
+	goalMet     bool     // the model is to say so with a call
+	cacheWrites bool     // the API reports them
 }
 
 // add notes a text of the conversation that is neither a prompt nor a result.
@@ -35,7 +39,7 @@ func (q *question) add(text string) {
 
 func (q *question) addPrompt(text string) {
 	q.add(text)
-	q.Prompt, q.AfterTool, q.results = text, false, 0
+	q.Prompt, q.AfterTool, q.results, q.subagents, q.goalMet = text, false, 0, nil, false
 }
 
 func (q *question) addResult(text string) {
@@ -52,6 +56,7 @@ type answer struct {
 	text     string
 	commands []string // for the shell tool
 	tasks    []string // for subagents
+	started  []string // for the shell tool, in the background
 	usage    Usage
 }
 
@@ -68,19 +73,22 @@ func (q *question) answer(number int) (answer, error) {
 			a.text = q.asideReply
 		}
 		return a, nil
+	case len(q.subagents) > 0, q.goalMet && !q.AfterTool:
+		a.text = ""
+		return a, nil
 	case q.AfterTool && q.results == len(q.directives("RUN")) && len(q.directives("THEN")) > 0:
 		a.commands = q.directives("THEN")
 	case q.AfterTool:
 		a.text = fmt.Sprintf("Done %d.", n)
 	default:
-		a.commands = q.directives("RUN")
+		a.commands, a.started = q.directives("RUN"), q.directives("START")
 		if q.agentTool != "" {
 			a.tasks = q.directives("AGENT")
 		}
 	}
 	tokens, tokensErr := q.number("TOKENS", float64(a.usage.Input))
 	a.usage.Input = int64(tokens)
-	if len(a.commands)+len(a.tasks) > 0 {
+	if len(a.commands)+len(a.tasks)+len(a.started) > 0 {
 		a.text = ""
 		return a, tokensErr
 	}
@@ -93,8 +101,17 @@ func (q *question) answer(number int) (answer, error) {
 	return a, errors.Join(tokensErr, sleepErr, failErr)
 }
 
+// hold is the name under which the answer is to be kept back, if it is.
+func (q *question) hold() string {
+	names, calls := q.directives("HOLD"), len(q.directives("RUN"))+len(q.directives("START"))+len(q.directives("AGENT"))
+	if q.Aside || len(names) == 0 || q.results != calls {
+		return ""
+	}
+	return names[0]
+}
+
 func (q *question) directives(name string) (values []string) {
-	for line := range strings.Lines(q.Prompt) {
+	for line := range strings.Lines(strings.ReplaceAll(q.Prompt, " ;; ", "\n")) {
 		if value, ok := strings.CutPrefix(line, name+": "); ok {
 			values = append(values, strings.TrimSpace(value))
 		}

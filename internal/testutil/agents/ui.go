@@ -1,0 +1,170 @@
+package agents
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/sessgit/sessgit/internal/testutil"
+	"github.com/sessgit/sessgit/internal/testutil/model"
+)
+
+// UI is an agent in its terminal interface. Each method waits for the screen or
+// the model to show its effect. Claude Code and Codex ask before they run touch,
+// and before no other command.
+type UI struct {
+	*Terminal
+	agent *Agent
+	look  look
+}
+
+// look is how a terminal interface is started and read. Patterns match the screen.
+type look struct {
+	args        []string
+	files       map[string]string // in the home
+	open        func(*UI)         // answers the questions at the start
+	ready       string
+	busy        string
+	interrupted string
+	quit        string
+	lastKey     string // pressed before Enter
+	rewind      func(*UI)
+}
+
+func looks(dir string) map[string]look {
+	return map[string]look{
+		ClaudeCode: {
+			args: []string{"--allowedTools", "Bash", "--permission-mode", "acceptEdits", "--settings", `{"permissions":{"ask":["Bash(touch:*)"]}}`},
+			files: map[string]string{".claude.json": `{"hasCompletedOnboarding":true,"theme":"dark","customApiKeyResponses":{"approved":["dummy"]},` +
+				fmt.Sprintf(`"projects":{%q:{"hasTrustDialogAccepted":true}}}`, dir)},
+			ready: `accept edits on`, busy: `esc to interrupt`, interrupted: `Interrupted · What`, quit: "/exit",
+			rewind: rewindClaudeCode,
+		},
+		Codex: {
+			// Codex takes fast typing for a paste, in which Enter sends nothing.
+			args:  []string{"-a", "on-request", "-c", "disable_paste_burst=true", "-c", "tui.terminal_title=[]"},
+			files: map[string]string{".codex/rules/default.rules": `prefix_rule(pattern=["touch"], decision="prompt")`},
+			open: func(ui *UI) {
+				ui.choose(`›`, `Trust and continue`)
+				ui.choose(`›`, `Trust all and continue`)
+			},
+			ready: `mock-model default`, busy: `esc to interrupt`, interrupted: `Conversation interrupted`, quit: "/exit",
+			rewind: rewindCodex,
+		},
+		GeminiCLI: {
+			args: []string{"--yolo"}, ready: `Type your message`, busy: `esc to cancel`, interrupted: `Request cancelled`, quit: "/quit",
+			lastKey: End, // It takes an Enter that closely follows a letter for a new line.
+		},
+		Pi: {args: []string{"--approve"}, ready: `\(auto\) +mock-model`, busy: `─ \S Working`, interrupted: `Operation aborted`, quit: "/quit"},
+	}
+}
+
+// Open starts the terminal interface for the first time in dir, which it trusts. Codex
+// must have hooks to review, and they are trusted in its own dialogue.
+func (a *Agent) Open(dir string) *UI {
+	a.t.Helper()
+	l := looks(dir)[a.Name]
+	testutil.WriteFiles(a.t, a.home.Dir, l.files)
+	ui := &UI{startTerminal(a.t, a.home.Command(dir, a.Program, l.args...)), a, l}
+	if l.open != nil {
+		l.open(ui)
+	}
+	ui.AwaitReady()
+	return ui
+}
+
+// AwaitReady waits until a new conversation takes input.
+func (ui *UI) AwaitReady() {
+	ui.t.Helper()
+	ui.Await(ui.look.ready)
+}
+
+// choose moves a menu's mark down to an entry, and takes it.
+func (ui *UI) choose(mark, entry string) {
+	ui.t.Helper()
+	ui.Await(entry)
+	chosen := mark + ` (\d\. )?` + entry
+	ui.pressUntil(Down, "the menu is at "+entry, func() bool { return ui.Shows(chosen) })
+	ui.pressUntil(Enter, "the menu has gone", func() bool { return !ui.Shows(chosen) })
+}
+
+// Send types a line and enters it.
+func (ui *UI) Send(line string) {
+	ui.t.Helper()
+	// An agent may show a line's first character as a mode, apart from the rest.
+	echo := regexp.QuoteMeta(line[1:])
+	before := ui.count(echo)
+	ui.Press(line[:1])
+	ui.Press(line[1:])
+	ui.Until("the screen shows what was typed: "+line, func() bool { return ui.count(echo) > before })
+	ui.Press(ui.look.lastKey + Enter)
+}
+
+// Ask sends a prompt, and returns the request that closes its turn once the agent is idle.
+func (ui *UI) Ask(prompt string) model.Request {
+	ui.t.Helper()
+	ui.Send(prompt)
+	return ui.Finish(func(r model.Request) bool { return r.Prompt == prompt })
+}
+
+// Finish waits until the reply to a matching request is on the screen and the agent is idle.
+func (ui *UI) Finish(match func(model.Request) bool) model.Request {
+	ui.t.Helper()
+	request := ui.agent.Model.Await(func(r model.Request) bool { return !r.Aside && r.Reply != "" && match(r) })
+	ui.Await(regexp.QuoteMeta(request.Reply))
+	ui.AwaitIdle()
+	return request
+}
+
+// AwaitIdle waits until the agent shows no work going on, its hooks included.
+func (ui *UI) AwaitIdle() {
+	ui.t.Helper()
+	ui.Until("the agent is idle", func() bool { return !ui.Shows(ui.look.busy) })
+}
+
+// Interrupt presses Esc, in a turn or at a question for permission.
+func (ui *UI) Interrupt() {
+	ui.t.Helper()
+	before := ui.count(ui.look.interrupted)
+	ui.pressUntil(Esc, "the turn is interrupted", func() bool { return ui.count(ui.look.interrupted) > before })
+	ui.AwaitIdle()
+}
+
+// Refuse waits for the agent to ask for permission, and says no.
+func (ui *UI) Refuse() {
+	ui.t.Helper()
+	ui.Await(`Do you want to proceed\?|Would you like to run`)
+	ui.Interrupt()
+}
+
+// Rewind takes the last prompt back in the agent's own way, which leaves the files.
+// Only Claude Code and Codex can.
+func (ui *UI) Rewind(prompt string) {
+	ui.t.Helper()
+	ui.look.rewind(ui)
+	// The prompt has left the conversation for the input line, which Ctrl-U empties.
+	echo := regexp.QuoteMeta(prompt)
+	ui.Await(echo)
+	ui.pressUntil("\x15", "the input line is empty", func() bool { return !ui.Shows(echo) })
+}
+
+func rewindClaudeCode(ui *UI) {
+	ui.Send("/rewind")
+	ui.Await(`❯ \(current\)`)
+	ui.pressUntil(Up, "a prompt is marked", func() bool { return !ui.Shows(`❯ \(current\)`) })
+	ui.pressUntil(Enter, "the kinds of rewind show", func() bool { return ui.Shows(`Restore conversation`) })
+	ui.choose(`❯`, `Restore conversation`)
+}
+
+func rewindCodex(ui *UI) {
+	ui.pressUntil(Esc, "Codex offers to go back", func() bool { return ui.Shows(`esc again to edit`) })
+	ui.pressUntil(Esc, "a prompt is marked", func() bool { return ui.Shows(`↵ rewind`) })
+	ui.Press(Enter)
+	ui.Await(`Conversation reverted`)
+}
+
+// Quit leaves the agent, and waits for it to end.
+func (ui *UI) Quit() {
+	ui.t.Helper()
+	ui.Send(ui.look.quit)
+	ui.awaitEnd()
+}
