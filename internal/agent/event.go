@@ -39,6 +39,9 @@ type Event struct {
 	Cwd        string        // the agent's current folder
 	Limit      time.Duration // the agent kills the hook after this long
 	Reason     string        // why a session starts or ends, in the agent's words
+	// Cleared marks a SessionStart that comes with the first input after /clear, of
+	// which the transcript says nothing.
+	Cleared bool
 
 	Prompt string // Prompt
 	// PromptID is the same for every event of a turn, if the agent has such ids. A

@@ -55,34 +55,50 @@ func coursesAt(s *snapshot.Store, tip snapshot.Snapshot) *courses {
 	return &courses{store: s, tip: tip, unread: tip.Session.Sequence, next: tip.Session.Leaf, kept: map[string]bool{}}
 }
 
-// of gives the course of the turn that a delta ends. The baseline has the events
-// from before the first turn, and other snapshots have none.
+// of gives the course of the turn that a delta ends. The baseline tells how the
+// session began, and other snapshots tell nothing.
 func (c *courses) of(snap snapshot.Snapshot) (course Course, err error) {
-	if snap.Kind != snapshot.Delta && snap.Kind != snapshot.Start {
-		return course, nil
+	switch snap.Kind {
+	case snapshot.Start:
+		course.Events, err = c.beginning()
+	case snapshot.Delta:
+		if course.Events, err = c.events(snap.Session.Turn); err == nil {
+			course.Dropped, err = c.dropped(snap)
+		}
+	default:
 	}
-	start, prompted := snap.Session.Turn.Start, false
-	for e, err := range c.store.Journal(c.tip, start+1) {
-		if err != nil {
-			return course, err
-		}
-		if e.Type == journal.TypeTurnStart {
-			break
-		}
+	return course, err
+}
+
+// beginning reads up to the first prompt, since a hook may have begun its turn before the transcript was read.
+func (c *courses) beginning() ([]Event, error) {
+	for e, err := range c.store.Journal(c.tip, 1) {
 		switch {
-		case IsCompaction(e):
-			course.Events = append(course.Events, Event{Kind: Compacted, At: e.At})
+		case err != nil || isUsers(e) || e.Type == journal.TypeTurnEnd:
+			return nil, err
 		case e.CustomType == CustomCleared:
-			course.Events = append(course.Events, Event{Kind: Cleared, At: e.At})
-		case !isUsers(e) || start == 0:
+			return []Event{{Kind: Cleared, At: e.At}}, nil
+		}
+	}
+	return nil, nil
+}
+
+func (c *courses) events(turn snapshot.Turn) (events []Event, err error) {
+	prompted := false
+	for e, err := range c.store.Journal(c.tip, turn.Start+1) {
+		switch {
+		case err != nil || e.Type == journal.TypeTurnStart:
+			return events, err
+		case IsCompaction(e):
+			events = append(events, Event{Kind: Compacted, At: e.At})
+		case !isUsers(e):
 		case prompted && e.Message.InputID != "":
-			course.Events = append(course.Events, Event{Kind: Queued, At: e.At, Text: e.Message.Text})
+			events = append(events, Event{Kind: Queued, At: e.At, Text: e.Message.Text})
 		default:
 			prompted = true
 		}
 	}
-	course.Dropped, err = c.dropped(snap)
-	return course, err
+	return events, nil
 }
 
 // IsCompaction reports whether the agent compacted its conversation at an entry, readably or not.

@@ -37,7 +37,9 @@ func (j job) followsWork() bool {
 }
 
 // showsUse reports whether the event shows that the agent's session is in use.
-func (j job) showsUse() bool { return j.followsWork() || j.Event.Kind == agent.Prompt }
+func (j job) showsUse() bool {
+	return j.followsWork() || j.Event.Kind == agent.Prompt || j.Event.Cleared
+}
 
 // open returns nil if the agent has written no transcript.
 func (j job) open() (*agent.Transcript, error) {

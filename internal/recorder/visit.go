@@ -113,6 +113,9 @@ func (v *visit) dispatch() error {
 	case agent.TurnEnd:
 		return v.turnEnd()
 	case agent.SessionStart:
+		if err := v.noteCleared(); err != nil {
+			return err
+		}
 		return v.finishEarlierWork()
 	case agent.SessionEnd:
 		return v.sessionEnd()

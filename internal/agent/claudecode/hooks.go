@@ -49,6 +49,7 @@ func (a Adapter) ParseHook(env agent.Env, payload []byte) (agent.Event, error) {
 	e.Injected = agent.HasAnyPrefix(e.Prompt, "<task-notification>")
 	e.Reply = p.Str("last_assistant_message")
 	e.AwaitReply = e.Reply != ""
+	e.Prompt = typed(journal.Message{Text: e.Prompt}).Text
 	// A background shell, such as a server, runs for hours: the user edits meanwhile.
 	e.Background = e.Kind == agent.TurnEnd && p.Get("background_tasks").Get(`#(type!="shell")`).Exists()
 	e.Subagent, e.SubagentTranscript = p.Str("agent_id"), p.Str("agent_transcript_path")

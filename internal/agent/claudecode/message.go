@@ -52,7 +52,22 @@ func typed(m journal.Message) journal.Message {
 		m.Text = "!" + agent.Inside(m.Text, "bash-input")
 		return m
 	}
+	m.Text = withoutPasteTags(m.Text)
 	return agent.WithWords(m, agent.AfterElements(m.Text, "ide_opened_file", "ide_selection", "ide_diagnostics", "system-reminder"))
+}
+
+// withoutPasteTags drops the lines that frame a long paste, and the blank lines that come with the first.
+func withoutPasteTags(text string) string {
+	if !strings.Contains(text, "<pasted_content") {
+		return text
+	}
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		if !agent.HasAnyPrefix(line, "<pasted_content", "</pasted_content") || !strings.HasSuffix(strings.TrimSpace(line), ">") {
+			kept.WriteString(line)
+		}
+	}
+	return strings.Trim(kept.String(), "\r\n")
 }
 
 // content reads a string or a list of blocks. Tool results are messages of their own.

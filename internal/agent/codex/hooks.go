@@ -44,6 +44,8 @@ func (a Adapter) ParseHook(_ agent.Env, payload []byte) (agent.Event, error) {
 	if err != nil {
 		return e, err
 	}
+	e.Prompt = typed(journal.Message{Text: e.Prompt}).Text
+	e.Cleared = e.Kind == agent.SessionStart && e.Reason == "clear"
 	e.PromptID, e.Reply = p.Str("turn_id"), p.Str("last_assistant_message")
 	switch {
 	case e.Name == "Interrupt":

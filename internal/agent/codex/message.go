@@ -52,19 +52,19 @@ func spoken(p agent.Object) (m journal.Message, prompt, ok bool) {
 		}
 		m.Role, m.Hidden = journal.User, !prompt
 		if prompt {
-			m = agent.WithWords(m, typed(m.Text))
+			m = typed(m)
 		}
 		return m, prompt, prompt || !scene
 	}
 	return m, false, false
 }
 
-// typed is the end of a prompt, after what an editor or the desktop app has put before it.
-func typed(prompt string) string {
-	if _, words, ok := strings.Cut(prompt, "## My request for Codex:"); ok && agent.HasAnyPrefix(prompt, "# ") {
-		return words
+// typed sets aside what an editor or the desktop app has put before the user's words.
+func typed(m journal.Message) journal.Message {
+	if _, words, ok := strings.Cut(m.Text, "## My request for Codex:"); ok && agent.HasAnyPrefix(m.Text, "# ") {
+		return agent.WithWords(m, words)
 	}
-	return prompt
+	return m
 }
 
 // content reads a string or a list of text and image items.

@@ -3,6 +3,7 @@ package pi
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -160,7 +161,7 @@ func message(d *agent.Decoder, id string, native agent.Object) {
 	m := content(native.Get("content"))
 	switch role := native.Str("role"); {
 	case role == "user":
-		d.Prompt(id, "", m)
+		d.Prompt(id, "", typed(m))
 	case role == "assistant":
 		m.Role, m.Model, m.StopReason = journal.Assistant, native.Str("model"), native.Str("stopReason")
 		m.Usage = usage(native.Get("usage"))
@@ -176,6 +177,19 @@ func message(d *agent.Decoder, id string, native agent.Object) {
 	default:
 		d.Add(id, agent.AnchorEntry())
 	}
+}
+
+// typed gives a prompt the command that pi has replaced by a skill's text. That
+// text becomes a part, which the model still gets.
+func typed(m journal.Message) journal.Message {
+	rest, isSkill := strings.CutPrefix(m.Text, `<skill name="`)
+	name, _, _ := strings.Cut(rest, `"`)
+	skill, args, closed := strings.Cut(m.Text, "\n</skill>")
+	if isSkill && closed {
+		m.Text = strings.TrimSpace("/skill:" + name + " " + strings.TrimSpace(args))
+		m.Parts = append(m.Parts, journal.Part{Type: "text", Text: skill + "\n</skill>"})
+	}
+	return m
 }
 
 // isSeenCommand reports whether a message is a shell command of the user's that the model is told of.

@@ -97,6 +97,7 @@ func events() []agent.HookEvent {
 // ParseHook implements [agent.Adapter].
 func (a Adapter) ParseHook(_ agent.Env, payload []byte) (agent.Event, error) {
 	e, p, err := agent.ParseEvent(a.Name(), payload, events())
+	e.Prompt = typed(journal.Message{Text: e.Prompt}).Text
 	switch {
 	case e.Kind == agent.TurnEnd && p.Get("aborted").Bool():
 		e.Status = journal.Interrupted

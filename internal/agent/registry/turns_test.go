@@ -7,6 +7,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/agent"
 	"github.com/sessgit/sessgit/internal/agent/codex"
+	"github.com/sessgit/sessgit/internal/agent/registry"
 	"github.com/sessgit/sessgit/journal"
 )
 
@@ -43,13 +44,30 @@ func TestClaudeTurnsAreWhatTheUserTyped(t *testing.T) {
 		"<command-name>/model</command-name>", "<local-command-stdout>Kept</local-command-stdout>",
 		"<command-name>/goal</command-name>\n<command-args>tidy up</command-args>", "<local-command-stdout>Goal set</local-command-stdout>", "A:Tidied.",
 		"<command-name>/goal</command-name>\n<command-args>clear</command-args>",
+		"\n\n<pasted_content id=\"1\">\n  a\nb\n</pasted_content id=\"1\">\nSee?", "A:Yes.",
 		opened+"\nWhy?", "[Request interrupted by user]",
 	))
 	equal(t, "turns", s.exchanges(), []string{
-		"/prune the quince>Pruned. completed", "!ls>One file. completed", "!true> completed", "/goal tidy up>Tidied. completed", "Why?> interrupted",
+		"/prune the quince>Pruned. completed", "!ls>One file. completed", "!true> completed", "/goal tidy up>Tidied. completed",
+		"  a\nb\nSee?>Yes. completed", "Why?> interrupted",
 	})
 	messages := s.context().Messages
 	equal(t, "the model still gets the wrapper", messages[len(messages)-2].Parts, []journal.Part{{Type: "text", Text: opened}})
+}
+
+func TestPromptsOfHooksAndTranscriptsAgree(t *testing.T) {
+	const skill = `"<skill name=\"prune\" location=\"/s\">\nCut.\n</skill>\n\nthe quince"`
+	s := decodeText(t, lines(piHeader, piRecord("message", "u", "", `"message":{"role":"user","content":`+skill+`}`)))
+	equal(t, "pi's transcript", s.prompts(), []string{"/skill:prune the quince"})
+	equal(t, "the skill", s.context().Messages[0].Parts[0].Text, "<skill name=\"prune\" location=\"/s\">\nCut.\n</skill>")
+	for _, c := range []struct{ agent, event, prompt, want string }{
+		{"pi", "before_agent_start", skill, "/skill:prune the quince"},
+		{"codex", "UserPromptSubmit", `"# Files mentioned by the user:\n## My request for Codex:\nWater it\n"`, "Water it"},
+		{"claude-code", "UserPromptSubmit", `"\n\n<pasted_content id=\"1\">\na\n</pasted_content id=\"1\">"`, "a"},
+	} {
+		payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","transcript_path":"/s.jsonl","prompt":%s}`, c.event, c.prompt)
+		equal(t, c.agent, must(must(registry.ByName(c.agent)).ParseHook(agent.Env{}, []byte(payload))).Prompt, c.want)
+	}
 }
 
 func codexGoal(objective, status string) string {
