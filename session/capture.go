@@ -37,11 +37,15 @@ func (tx *Tx) Snapshot(ctx context.Context, facts snapshot.Facts) (snapshot.Snap
 
 // stage stages a snapshot of files that were found in the workspace.
 func (tx *Tx) stage(facts snapshot.Facts, files snapshot.Files) (snapshot.Snapshot, error) {
-	facts.Head = snapshot.Head(usergit.ReadHead(tx.place.Root))
-	facts.Late = facts.Late || tx.Late
 	if facts.Kind == snapshot.Delta || facts.Kind == snapshot.Step {
 		facts.Shared = facts.Shared || tx.place.TurnShared(tx.state().ID)
 	}
+	return tx.stageAsTold(facts, files)
+}
+
+func (tx *Tx) stageAsTold(facts snapshot.Facts, files snapshot.Files) (snapshot.Snapshot, error) {
+	facts.Head = snapshot.Head(usergit.ReadHead(tx.place.Root))
+	facts.Late = facts.Late || tx.Late
 	snap, err := tx.writer.Stage(facts, files)
 	if err == nil {
 		tx.captured = append(tx.captured, snap)

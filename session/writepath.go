@@ -13,6 +13,7 @@ import (
 
 func init() {
 	writepath.Of = func(s writepath.Store) writepath.Path { return ownPath{s.(*Store)} }
+	writepath.FilesOf = func(tx writepath.Tx) writepath.Files { return ownFiles{tx.(*Tx)} }
 }
 
 // ownPath is the [writepath.Path] of a store.

@@ -25,7 +25,7 @@ const (
 	Delta      Kind = "delta"      // the end of a turn: exactly one per turn
 	Step       Kind = "step"       // after a tool call that changed files
 	Supplement Kind = "supplement" // what belongs to a turn but came after its end
-	Edit       Kind = "edit"       // changes found between turns
+	Edit       Kind = "edit"       // changes that no turn made, found between turns or between tool calls
 	Manual     Kind = "manual"     // asked for
 	Safety     Kind = "safety"     // the state just before a restore
 	Restore    Kind = "restore"    // the state just after one
@@ -80,6 +80,12 @@ type Facts struct {
 	Complete bool `json:"complete,omitempty"`
 	// Shared means that another session worked in the same folder meanwhile.
 	Shared bool `json:"shared,omitempty"`
+	// Doubtful marks an edit that may be the agent's after all, as while a command
+	// of its runs in the background.
+	Doubtful bool `json:"doubtful,omitempty"`
+	// Outside lists files beyond the workspace that the turn's edit tools wrote, and
+	// that no snapshot has.
+	Outside []string `json:"outside,omitempty"`
 	// Late means that the files were read after the agent had gone on.
 	Late     bool      `json:"late,omitempty"`
 	Head     Head      `json:"head,omitzero"`

@@ -25,7 +25,8 @@ func blameCommand() command {
 		details: "It follows renames, forks, restores and this folder's earlier sessions back to\n" +
 			"the turn that first wrote a line. Without REV, the file is taken as it is now.\n\n" +
 			"\"shared\" marks a turn that overlapped another session's, and \"HEAD moved\" one in\n" +
-			"which your git HEAD changed: the agent may not have written those lines.",
+			"which your git HEAD changed: the agent may not have written those lines.\n" +
+			"\"doubtful\" marks lines of yours that one of the agent's commands may have written.",
 		example: "sessgit blame src/parse.go\nsessgit blame @4 src/parse.go -L 10,20",
 		flags:   []cli.Flag{&cli.StringFlag{Name: "lines", Aliases: []string{"L"}, Usage: "only the lines `A,B`; also A,+N or A, or ,B"}},
 		minArgs: 1, maxArgs: 2,
@@ -49,6 +50,7 @@ type blameJSON struct {
 	At        time.Time     `json:"at,omitzero"`
 	Shared    bool          `json:"shared"`
 	HeadMoved bool          `json:"head_moved"`
+	Doubtful  bool          `json:"doubtful"`
 }
 
 func blame(in *invocation) error {
@@ -129,7 +131,7 @@ func describeBlame(lines []audit.Line, revs map[*audit.Author]string) []blameJSO
 		a, snap := line.Author, line.Author.Snapshot
 		described[i] = blameJSON{
 			Line: line.Number, Text: line.Text, By: a.By, Rev: revs[a], Session: snap.Session.ID, Kind: snap.Kind, Turn: snap.Turn(),
-			Prompt: a.Prompt(), Path: line.Path, At: snap.At, Shared: snap.Shared, HeadMoved: a.HeadMoved,
+			Prompt: a.Prompt(), Path: line.Path, At: snap.At, Shared: snap.Shared, HeadMoved: a.HeadMoved, Doubtful: snap.Doubtful,
 		}
 		if a.By != audit.Unrecorded {
 			described[i].Commit = snap.Commit.String()
@@ -182,6 +184,9 @@ func doubtsAbout(a *audit.Author) string {
 	var doubts []string
 	if a.Snapshot.Shared {
 		doubts = append(doubts, "shared")
+	}
+	if a.Snapshot.Doubtful {
+		doubts = append(doubts, "doubtful")
 	}
 	if a.HeadMoved {
 		doubts = append(doubts, "HEAD moved")

@@ -38,7 +38,13 @@ func (o *output) printHeading(snap snapshot.Snapshot) {
 	if snap.Late {
 		details = joined(details, "files read late")
 	}
+	if snap.Doubtful {
+		details = joined(details, "may be the agent's")
+	}
 	o.printf("%s %s %s\n", name, what, o.style.Dim(term.Line(details, 0)))
+	for _, path := range snap.Outside {
+		o.printf("  %s %s\n", term.Line(path, 0), o.style.Red("not recorded (outside the workspace)"))
+	}
 }
 
 func (o *output) printPrompt(text string, limit int) {

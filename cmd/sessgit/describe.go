@@ -54,6 +54,8 @@ type snapshotJSON struct {
 	Description string             `json:"description,omitempty"`
 	Shared      bool               `json:"shared,omitempty"`
 	Late        bool               `json:"late,omitempty"`
+	Doubtful    bool               `json:"doubtful,omitempty"`
+	Outside     []string           `json:"outside,omitempty"`
 	Restored    *snapshot.Restored `json:"restored,omitempty"`
 
 	Prompt    string        `json:"prompt"`
@@ -73,7 +75,7 @@ func describeSnapshot(snapshots *snapshot.Store, snap snapshot.Snapshot) (d snap
 	d = snapshotJSON{
 		Commit: snap.Commit.String(), ID: snap.ID, Session: snap.Session.ID, Kind: snap.Kind, Turn: snap.Turn(),
 		Status: snap.Status(), Complete: snap.Complete, At: snap.At, Name: snap.Name, Description: snap.Description,
-		Shared: snap.Shared, Late: snap.Late, Restored: snap.Restored,
+		Shared: snap.Shared, Late: snap.Late, Doubtful: snap.Doubtful, Outside: snap.Outside, Restored: snap.Restored,
 	}
 	if turn := snap.Session.Turn; snap.InTurn() {
 		d.Reason, d.Model, d.ToolCalls, d.Usage = turn.Error, turn.Model, turn.ToolCalls, turn.Usage

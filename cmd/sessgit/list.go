@@ -38,6 +38,7 @@ func runList(in *invocation) error {
 	if err != nil {
 		return err
 	}
+	in.NoticeInterrupts()
 	all := in.flags.Bool("all")
 	infos, err := store.List(in.ctx, session.ListOptions{Children: all, Empty: all})
 	if err != nil {

@@ -80,6 +80,7 @@ func runStatus(in *invocation) error {
 }
 
 func (in *invocation) status() (status statusJSON, err error) {
+	in.NoticeInterrupts()
 	id, err := in.SessionID()
 	if err != nil {
 		return status, err

@@ -21,12 +21,14 @@ type EventKind string
 // turn may have no TurnEnd, and a SessionEnd may come alone or several times.
 const (
 	SessionStart EventKind = "session_start"
-	Prompt       EventKind = "prompt" // the transcript does not hold the prompt yet
+	Prompt       EventKind = "prompt"      // the transcript does not hold the prompt yet
+	BeforeTool   EventKind = "before_tool" // a call that is refused or cut off may have no AfterTool
 	AfterTool    EventKind = "after_tool"
 	TurnEnd      EventKind = "turn_end"
 	SubagentEnd  EventKind = "subagent_end"
 	SessionEnd   EventKind = "session_end"
-	Other        EventKind = "other" // only a chance to catch up with the transcript
+	Other        EventKind = "other"   // only a chance to catch up with the transcript
+	Ignored      EventKind = "ignored" // nothing to record, or another program's payload
 )
 
 // Event is one run of a hook.
@@ -51,7 +53,8 @@ type Event struct {
 	// notice. It reopens the last turn, and another TurnEnd follows.
 	Injected bool
 
-	Tool string // AfterTool
+	Tool string // BeforeTool and AfterTool
+	Call ToolUse
 
 	// Reply is the closing reply of a TurnEnd or SubagentEnd. With AwaitReply the
 	// transcript may lack it for a moment: poll briefly until the last [Status]
@@ -61,16 +64,36 @@ type Event struct {
 	Status     journal.Status // TurnEnd; a failed or interrupted [Status] item overrides completed
 	Error      string         // TurnEnd
 	Background bool           // TurnEnd: work goes on that may still change files
+	// Shells says, at a TurnEnd, whether commands still run in the background.
+	Shells Shells
 
-	Subagent           string // AfterTool inside a subagent, and SubagentEnd: its native id
+	Subagent           string // a tool's event inside a subagent, and SubagentEnd: its native id
 	SubagentTranscript string // SubagentEnd
 }
+
+// IsTool reports whether the event comes before or after a tool call.
+func (e Event) IsTool() bool { return e.Kind == BeforeTool || e.Kind == AfterTool }
+
+// Shells is what an agent tells of the commands that outlive a turn.
+type Shells string
+
+// What an agent can tell.
+const (
+	ShellsUnknown Shells = ""
+	ShellsNone    Shells = "none"
+	ShellsRunning Shells = "running"
+	ShellsOpen    Shells = "open" // they are the calls that have had no AfterTool
+)
 
 // HookEvent is one of an agent's events that sessgit hooks.
 type HookEvent struct {
 	Name  string
 	Kind  EventKind
 	Limit time.Duration // zero: [HookLimit]
+	// Matcher, if set, is a pattern for the tools that get the hook.
+	Matcher string
+	// Optional marks one that the first release did not install. Recording works without it.
+	Optional bool
 }
 
 func (h HookEvent) limit() time.Duration { return cmp.Or(h.Limit, HookLimit) }
@@ -94,9 +117,10 @@ func ParseEvent(name string, payload []byte, known []HookEvent) (Event, Object, 
 		Reason:     p.Str("source") + p.Str("reason"),
 		Prompt:     p.Str("prompt"),
 		Tool:       p.Str("tool_name"),
+		Call:       ToolUse{ID: p.Str("tool_use_id")},
 	}
 	if e.Name == "" || e.NativeID == "" {
-		return Event{}, nil, fmt.Errorf("the %s hook's input lacks hook_event_name or session_id: check that this is the agent that runs it", name)
+		return Event{}, p, fmt.Errorf("the %s hook's input lacks hook_event_name or session_id: check that this is the agent that runs it", name)
 	}
 	for _, h := range known {
 		if h.Name == e.Name {

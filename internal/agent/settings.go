@@ -52,7 +52,11 @@ func (s Settings) group(event HookEvent, command string) string {
 	if s.Named {
 		name = `"name": "sessgit", `
 	}
-	return `{"hooks": [{` + name + `"type": "command", "command": ` + Quote(command) + `, "timeout": ` + strconv.Itoa(int(event.limit()/s.Unit)) + `}]}`
+	matcher := ""
+	if event.Matcher != "" {
+		matcher = `"matcher": ` + Quote(event.Matcher) + ", "
+	}
+	return `{` + matcher + `"hooks": [{` + name + `"type": "command", "command": ` + Quote(command) + `, "timeout": ` + strconv.Itoa(int(event.limit()/s.Unit)) + `}]}`
 }
 
 // ours finds the first of sessgit's hooks for an event: the path of its handler.
@@ -78,7 +82,7 @@ func (s Settings) Has(text []byte) (bool, error) {
 	doc := parseDocument(string(text))
 	missing := slices.ContainsFunc(s.Events, func(event HookEvent) bool {
 		path, _ := s.ours(doc, event.Name)
-		return path == nil
+		return path == nil && !event.Optional
 	})
 	return !missing, doc.err
 }
@@ -118,6 +122,7 @@ func (s Settings) Add(text []byte, run Command, keep Keep) ([]byte, error) {
 	for _, event := range s.Events {
 		if path, old := s.ours(doc, event.Name); path != nil {
 			doc.replace(Quote(s.command(run, ParseKeep(old))), append(path, "command")...)
+			setMatcher(doc, event.Matcher, path[:3:3])
 			continue
 		}
 		keep := slices.Clip(keep)
@@ -127,6 +132,17 @@ func (s Settings) Add(text []byte, run Command, keep Keep) ([]byte, error) {
 		doc.add(s.group(event, s.command(run, keep)), "hooks", event.Name)
 	}
 	return []byte(doc.text), doc.err
+}
+
+// setMatcher leaves alone a group to which the user has added hooks of their own.
+func setMatcher(doc *document, matcher string, group []string) {
+	switch {
+	case matcher == "" || doc.length(append(group, "hooks")...) > 1:
+	case slices.Contains(doc.names(group...), "matcher"):
+		doc.replace(Quote(matcher), append(group, "matcher")...)
+	default:
+		doc.add(`"matcher": `+Quote(matcher), group...)
+	}
 }
 
 // Remove implements [Editor]. It looks under every event, for hooks that another

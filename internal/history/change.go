@@ -25,10 +25,12 @@ type Change struct {
 
 	repo  *repo.Repo
 	paths []string // nil: all
-	// The snapshots before To, from the commit parent back to the Number first, say what was lost on the way.
-	store  *snapshot.Store
-	parent repo.ID
-	first  int
+	// The snapshots from last back to the Number first say what was lost on the way, and who changed what.
+	store *snapshot.Store
+	last  snapshot.Snapshot
+	first int
+
+	ownWork bool // it leaves out the edits that came between a turn's tool calls
 }
 
 // Lines counts changed lines. Binary files have none.
@@ -39,7 +41,7 @@ type Lines struct {
 
 // Between is what differs from one snapshot to another.
 func Between(s *snapshot.Store, from, to snapshot.Snapshot) Change {
-	return Change{From: workspace.Files(from.Files), To: workspace.Files(to.Files), repo: s.Repo(), store: s, parent: to.Parent, first: from.Number + 1}
+	return Change{From: workspace.Files(from.Files), To: workspace.Files(to.Files), repo: s.Repo(), store: s, last: to, first: from.Number + 1}
 }
 
 // ChangeOf is what a snapshot changed or, if it ends a turn, what that turn did.
@@ -57,18 +59,20 @@ func ChangeOf(s *snapshot.Store, snap snapshot.Snapshot) (Change, error) {
 		return Change{}, err
 	}
 	if snap.InTurn() {
-		return work(s, before, end), nil
+		return Work(s, before, end), nil
 	}
 	return Between(s, before, end), nil
 }
 
-// work is [Between] for what somebody did. The first files recorded are where
-// things stood, and nobody's work.
-func work(s *snapshot.Store, from, to snapshot.Snapshot) Change {
+// Work is [Between] for what somebody did. The first files recorded are where
+// things stood, and nobody's work. What others changed during a turn is not the turn's.
+func Work(s *snapshot.Store, from, to snapshot.Snapshot) Change {
 	if from.Files.IsZero() {
 		return Between(s, from, from)
 	}
-	return Between(s, from, to)
+	c := Between(s, from, to)
+	c.ownWork = ByAgent(to) || to.Session.Turn.Running() && from.Turn() < to.Turn()
+	return c
 }
 
 // Within narrows a change to some files and folders, relative to the root. Nil is all.
@@ -96,7 +100,7 @@ func (c Change) CheckPaths(ctx context.Context) error {
 
 // Files lists what differs, in order of path. It reads no file, so it counts no lines.
 func (c Change) Files(ctx context.Context) ([]patch.File, error) {
-	return patch.Changes(ctx, c.repo, c.From, c.To, patch.Options{Paths: c.paths, Lost: c.foundGone})
+	return patch.Changes(ctx, c.repo, c.From, c.To, patch.Options{Paths: c.paths, Lost: c.foundGone, Except: c.editsWithin})
 }
 
 // Count fills in the lines of some of the change's files.
@@ -120,7 +124,7 @@ func (c Change) CountedFiles(ctx context.Context) ([]patch.File, error) {
 
 // Lines sums up the lines of all files. It holds one file at a time.
 func (c Change) Lines(ctx context.Context) (n Lines, err error) {
-	for file, err := range patch.Diff(ctx, c.repo, c.From, c.To, patch.Options{Paths: c.paths}) {
+	for file, err := range patch.Diff(ctx, c.repo, c.From, c.To, patch.Options{Paths: c.paths, Except: c.editsWithin}) {
 		if err != nil {
 			return n, err
 		}
@@ -132,5 +136,5 @@ func (c Change) Lines(ctx context.Context) (n Lines, err error) {
 // WritePatch writes the change in git's format. Without paint it is exact, for git
 // apply. With paint it is for a terminal, and only names binary files.
 func (c Change) WritePatch(ctx context.Context, w io.Writer, paint func(patch.Kind, string) string) error {
-	return patch.Write(ctx, w, c.repo, c.From, c.To, patch.Options{Paths: c.paths, Lost: c.foundGone, Binary: paint == nil, Paint: paint})
+	return patch.Write(ctx, w, c.repo, c.From, c.To, patch.Options{Paths: c.paths, Lost: c.foundGone, Except: c.editsWithin, Binary: paint == nil, Paint: paint})
 }

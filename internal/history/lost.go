@@ -30,7 +30,7 @@ func lostAmong(files []patch.File) (lost []workspace.Skipped) {
 // foundGone is [patch.Options.Lost].
 func (c Change) foundGone() ([]string, error) {
 	manifests := map[repo.ID]bool{c.To.Manifest: true}
-	for commit := c.parent; !commit.IsZero(); {
+	for commit := c.last.Parent; !commit.IsZero(); {
 		snap, err := c.store.Read(commit)
 		if err != nil {
 			return nil, err

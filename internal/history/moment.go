@@ -38,7 +38,7 @@ func (m Moment) Rev() string {
 }
 
 // Change is what was done to the files.
-func (m Moment) Change(s *snapshot.Store) Change { return work(s, m.Before, m.After) }
+func (m Moment) Change(s *snapshot.Store) Change { return Work(s, m.Before, m.After) }
 
 // Span is a range of turns, both ends included.
 type Span struct{ First, Last int }

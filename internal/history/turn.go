@@ -15,7 +15,9 @@ func EndsTurn(snap snapshot.Snapshot) bool {
 
 // ByAgent reports whether a snapshot holds the agent's work. That includes a manual
 // one, taken while a turn ran.
-func ByAgent(snap snapshot.Snapshot) bool { return snap.InTurn() || snap.Session.Turn.Running() }
+func ByAgent(snap snapshot.Snapshot) bool {
+	return snap.InTurn() || snap.Session.Turn.Running() && snap.Kind != snapshot.Edit
+}
 
 // BeforeTurn returns the state from which a snapshot's turn started, the user's
 // edits included. If the history begins within that turn, it is the root, and zero

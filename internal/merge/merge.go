@@ -107,6 +107,26 @@ func (c Change) Into(ctx context.Context, b *repo.Batch, ours workspace.Files) (
 	return m.result(files), err
 }
 
+// All merges changes into ours, one after another.
+func All(ctx context.Context, b *repo.Batch, ours workspace.Files, changes []Change) (Result, error) {
+	all := Result{Files: ours}
+	for _, c := range changes {
+		r, err := c.Into(ctx, b, all.Files)
+		if err != nil {
+			return Result{}, err
+		}
+		all = Result{r.Files, append(all.Conflicts, r.Conflicts...), append(all.Unknown, r.Unknown...)}
+	}
+	all.Conflicts = oncePerPath(all.Conflicts, func(c Conflict) string { return c.Path })
+	all.Unknown = oncePerPath(all.Unknown, func(s workspace.Skipped) string { return s.Path })
+	return all, nil
+}
+
+func oncePerPath[T any](list []T, pathOf func(T) string) []T {
+	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(pathOf(a), pathOf(b)) })
+	return slices.CompactFunc(list, func(a, b T) bool { return pathOf(a) == pathOf(b) })
+}
+
 func (s *state) read(ctx context.Context, r *repo.Repo, limits workspace.Limits) error {
 	manifest, err := workspace.ReadManifest(r, s.recorded)
 	if err != nil {

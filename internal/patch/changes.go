@@ -35,6 +35,15 @@ func Changes(ctx context.Context, r *repo.Repo, from, to workspace.Files, o Opti
 			files = append(files, newFile(change))
 		}
 	}
+	if o.Except != nil {
+		stretches, err := o.Except()
+		if err != nil {
+			return nil, err
+		}
+		if files, err = except(r, Stretch{from, to}, files, stretches, wanted); err != nil {
+			return nil, err
+		}
+	}
 	files, err := withoutLeftOut(r, to, files)
 	if err != nil {
 		return nil, err
@@ -45,7 +54,7 @@ func Changes(ctx context.Context, r *repo.Repo, from, to workspace.Files, o Opti
 	}
 	files = append(files, unrecorded...)
 	// The trees are in order of their escaped names.
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	if !o.NoRenames {
 		files = pairRenames(files)
 	}

@@ -57,6 +57,8 @@ type Options struct {
 	// Lost, if set, gives the left-out paths that were found gone on the way from one
 	// state to the other. The two alone cannot tell that from a move to another folder.
 	Lost func() ([]string, error)
+	// Except, if set, gives stretches of that way, oldest first, whose changes are left out.
+	Except func() ([]Stretch, error)
 	// NoRenames reports a moved file as one deleted and one added.
 	NoRenames bool
 	// Hunks makes Diff give the changed lines, and not only count them.

@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/merge"
@@ -36,8 +37,9 @@ type merging struct {
 	name      string       // the REV as it was typed
 	ours, rev snapshot.Rev // the session's tip, and what name stands for
 
-	change merge.Change
-	result merge.Result
+	limits  workspace.Limits
+	changes []merge.Change // in the order in which they are merged
+	result  merge.Result
 }
 
 // errConflicts leaves [session.Session.Apply] with nothing written.
@@ -59,7 +61,7 @@ func (r *Request) Apply(rev string, o MergeOptions) (Merged, error) {
 			m.rev.Snapshot = end
 		}
 	}
-	return m.carry("apply", workspace.Files(start.Files), workspace.Files(m.rev.Snapshot.Files))
+	return m.carry("apply", merge.Change{Base: workspace.Files(start.Files), Theirs: workspace.Files(m.rev.Snapshot.Files)})
 }
 
 // Revert merges the reverse of what a REV changed.
@@ -81,7 +83,15 @@ func (r *Request) Revert(rev string, o MergeOptions) (Merged, error) {
 	if err != nil {
 		return Merged{}, err
 	}
-	return m.carry("revert", c.To, c.From)
+	stretches, err := c.Stretches()
+	if err != nil {
+		return Merged{}, err
+	}
+	var reversed []merge.Change
+	for _, s := range slices.Backward(stretches) {
+		reversed = append(reversed, merge.Change{Base: s.To, Theirs: s.From})
+	}
+	return m.carry("revert", reversed...)
 }
 
 func (r *Request) startMerging(rev string, o MergeOptions) (m *merging, err error) {
@@ -99,17 +109,20 @@ func (r *Request) startMerging(rev string, o MergeOptions) (m *merging, err erro
 	if holder.Repo().Dir() != m.snapshots.Repo().Dir() {
 		return nil, history.Unrelated(m.ours, m.rev)
 	}
-	m.change.Limits, err = r.Limits()
+	m.limits, err = r.Limits()
 	return m, err
 }
 
-// carry merges what differs from base to theirs.
-func (m *merging) carry(op string, base, theirs workspace.Files) (Merged, error) {
+// carry merges changes, one after another.
+func (m *merging) carry(op string, changes ...merge.Change) (Merged, error) {
 	r := m.request
-	if base.Tree.IsZero() || theirs.Tree.IsZero() {
-		return Merged{}, problem.New(session.ErrNotFound, "cannot %s %q: no files were recorded before or after it, as in an import: choose another from sessgit log", op, m.name)
+	for _, c := range changes {
+		if c.Base.Tree.IsZero() || c.Theirs.Tree.IsZero() {
+			return Merged{}, problem.New(session.ErrNotFound, "cannot %s %q: no files were recorded before or after it, as in an import: choose another from sessgit log", op, m.name)
+		}
+		c.Label, c.Limits = op+" "+term.Line(m.name, 0), m.limits
+		m.changes = append(m.changes, c)
 	}
-	m.change.Base, m.change.Theirs, m.change.Label = base, theirs, op+" "+term.Line(m.name, 0)
 	h, err := r.planHandoff(m.session, Then{})
 	if err != nil {
 		return Merged{}, err
@@ -134,7 +147,7 @@ func (m *merging) mustStop() bool { return len(m.result.Conflicts) > 0 && !m.Mar
 func (m *merging) run(op string, dry bool) (session.Restored, error) {
 	ctx, options := m.request.ctx, session.RestoreOptions{DryRun: dry, Force: m.Force}
 	return m.session.Apply(ctx, op, m.rev.Snapshot, options, func(b *repo.Batch, current snapshot.Files) (_ snapshot.Files, err error) {
-		m.result, err = m.change.Into(ctx, b, workspace.Files(current))
+		m.result, err = merge.All(ctx, b, workspace.Files(current), m.changes)
 		if err == nil && m.mustStop() {
 			err = errConflicts
 		}

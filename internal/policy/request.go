@@ -51,6 +51,8 @@ type Request struct {
 
 	root  string         // once it is known
 	store *session.Store // likewise
+
+	noticed bool // it has looked for interrupted turns
 }
 
 // NewRequest starts a request, which lasts no longer than ctx.

@@ -16,6 +16,7 @@ import (
 // Resolve finds a REV; "" is the tip of the chosen session. It also returns the
 // history that holds it.
 func (r *Request) Resolve(rev string) (*snapshot.Store, snapshot.Rev, error) {
+	r.NoticeInterrupts()
 	snapshots, found, err := r.resolveAnywhere(rev)
 	// "restore a" and "restore 2" must not go by a session whose random id begins so.
 	byChance := err == nil && found.Whole && rev != found.Session && len(rev) < minForeignPrefix
@@ -75,6 +76,7 @@ func (r *Request) resolveLatest(rev string, purpose recorder.Purpose) (*snapshot
 	if at := strings.LastIndexByte(rev, '@'); at >= 0 {
 		name = rev[:at]
 	}
+	r.noticeInterrupts(purpose)
 	if _, found, err := r.Resolve(name); err == nil { // Otherwise rev fails too, in its own words.
 		r.catchUp(found.Session, purpose)
 	}
@@ -89,6 +91,30 @@ func (r *Request) catchUp(id string, purpose recorder.Purpose) {
 	}
 	if err := r.readTranscript(id, purpose); err != nil && r.ctx.Err() == nil {
 		r.options.Warn("cannot catch up with the agent's transcript: %v", err)
+	}
+}
+
+// NoticeInterrupts ends the turns in this folder that the user has cut off, of which
+// most agents tell no hook. It only tries, and once: the command itself reports a store
+// or a folder that cannot be read.
+func (r *Request) NoticeInterrupts() { r.noticeInterrupts(recorder.Reading) }
+
+func (r *Request) noticeInterrupts(purpose recorder.Purpose) {
+	if r.noticed {
+		return
+	}
+	r.noticed = true
+	place, err := r.Place()
+	if err != nil || !place.Exists() {
+		return
+	}
+	ids, _ := place.Turns()
+	for _, id := range ids {
+		if agents, err := r.Recorder(); err != nil {
+			return
+		} else if over, _ := agents.SeemsOver(id); over {
+			r.catchUp(id, purpose)
+		}
 	}
 }
 

@@ -34,6 +34,11 @@ func (m *mirror) beginFromHook(in session.Input) error {
 			return err
 		}
 	}
+	if m.calls.Shells {
+		if err := m.saveEdits(m.stream.Size); err != nil {
+			return err
+		}
+	}
 	return m.tx.Begin(m.ctx, in)
 }
 
@@ -45,6 +50,10 @@ func (m *mirror) beginFromItem(prompt agent.Item) error {
 	start := journal.Entry{Type: journal.TypeTurnStart, At: prompt.At, Detached: true}
 	if !taken {
 		start.ID = turnID(prompt.ID)
+	}
+	if m.calls.Paired && m.calls.Unhooked.IsZero() {
+		m.calls.Unhooked = prompt.At
+		m.calls.missed = m.calls.missed || prompt.At.IsZero()
 	}
 	m.added++
 	return m.add(start)
@@ -67,18 +76,7 @@ func (m *mirror) supplement(upTo int64) error {
 	if m.turn().Status == "" { // There is none, or its holder will record the files.
 		return m.flush(upTo)
 	}
-	return m.stageIfChanged(snapshot.Facts{Kind: snapshot.Supplement}, upTo)
-}
-
-func (m *mirror) stageIfChanged(facts snapshot.Facts, upTo int64) error {
-	changed, err := m.tx.Changed(m.ctx)
-	if err != nil {
-		return err
-	}
-	if !changed {
-		return m.flush(upTo)
-	}
-	return m.stage(facts, upTo, fromWorkspace)
+	return m.stageWork(snapshot.Facts{Kind: snapshot.Supplement}, upTo)
 }
 
 func (m *mirror) endFromHook(d details) error {
@@ -87,7 +85,20 @@ func (m *mirror) endFromHook(d details) error {
 		status, cause = d.status, d.cause
 	}
 	m.at = time.Time{} // The turn ends now.
-	return m.endTurn(status, cause, snapshot.Facts{}, d.upTo, fromWorkspace)
+	changes, err := m.divide(time.Time{})
+	if err != nil {
+		return err
+	}
+	if err := m.stageEdits(changes, d.upTo); err != nil {
+		return err
+	}
+	facts, err := m.closeTurn(status, cause)
+	if err != nil {
+		return err
+	}
+	// Codex does not say whether its subagents go on, but does say when each ends.
+	m.calls.turnEnded(d.shells, m.state == background || d.shells == agent.ShellsOpen && status == journal.Completed)
+	return m.stage(facts, d.upTo, fromWorkspace)
 }
 
 func (m *mirror) endUnseen(d details) error {
@@ -95,7 +106,42 @@ func (m *mirror) endUnseen(d details) error {
 	if status == "" {
 		status = d.status
 	}
-	return m.endTurn(status, cause, snapshot.Facts{Late: d.files == fromWorkspace && m.tx != nil}, d.upTo, d.files)
+	changes, err := m.divideAtEnd(status, d)
+	if err != nil {
+		return err
+	}
+	facts, err := m.closeTurn(status, cause)
+	if err != nil {
+		return err
+	}
+	if d.files == fromWorkspace { // Otherwise what the calls changed is still to be found.
+		m.calls.turnEnded(agent.ShellsUnknown, false)
+	}
+	if !changes.others.changed {
+		facts.Late = d.files == fromWorkspace && m.tx != nil && (changes.agent.changed || !m.calls.Paired)
+		return m.stage(facts, d.upTo, d.files)
+	}
+	// What the user did afterwards comes after the turn, where a resume keeps it.
+	facts.Shared = changes.agent.doubtful
+	if err := m.stagePaths(facts, d.upTo, append([]string{}, changes.agent.paths...)); err != nil {
+		return err
+	}
+	return m.stagePaths(m.editFacts(changes.others), d.upTo, nil)
+}
+
+func (m *mirror) divideAtEnd(status journal.Status, d details) (division, error) {
+	if d.files != fromWorkspace {
+		return division{}, nil
+	}
+	var cutOff time.Time
+	if status == journal.Interrupted && m.status == journal.Interrupted {
+		cutOff = m.interruptedAt()
+	}
+	changes, err := m.divide(cutOff)
+	if d.keepOnlyWork && changes.others.changed && !m.leavesFiles(changes.others) {
+		return division{agent: side{changed: true}}, err
+	}
+	return changes, err
 }
 
 // outcome is how the session's latest turn has ended in the transcript, or empty.
@@ -106,10 +152,7 @@ func (m *mirror) outcome() (status journal.Status, cause string) {
 	return m.status, m.progress.Cause
 }
 
-func (m *mirror) endTurn(status journal.Status, cause string, facts snapshot.Facts, upTo int64, files fileSource) error {
-	if err := m.add(m.session().Closing(status, cause)...); err != nil {
-		return err
-	}
-	facts.Kind, facts.Complete = snapshot.Delta, true
-	return m.stage(facts, upTo, files)
+// closeTurn ends the turn in the journal, and returns the facts of its delta.
+func (m *mirror) closeTurn(status journal.Status, cause string) (snapshot.Facts, error) {
+	return snapshot.Facts{Kind: snapshot.Delta, Complete: true, Outside: m.calls.Outside}, m.add(m.session().Closing(status, cause)...)
 }

@@ -34,33 +34,33 @@ func (r *Recorder) CatchUp(ctx context.Context, s *session.Session, purpose Purp
 	if err != nil {
 		return err
 	}
-	adapter, err := registry.ByName(from.Agent)
-	if err != nil {
-		return nil // No agent that this release knows records the session here.
+	j, known := from.look()
+	if !known {
+		return nil
 	}
 	lock, err := from.lock(ctx, r.dir())
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	if err := r.recordQueued(ctx, adapter, from.key()); err != nil {
+	if err := r.recordQueued(ctx, j.adapter, from.key()); err != nil {
 		return err
 	}
-	j := job{Event: agent.Event{Kind: agent.Other, NativeID: from.ID, Transcript: from.Path}, adapter: adapter}
-	catchUp := func(w *snapshot.Writer, tx *session.Tx) error {
-		v, err := r.newVisit(ctx, w, tx, j)
+	gone, err := project.Gone(s.Workspace())
+	if err != nil {
+		return err
+	}
+	if !gone {
+		return r.visitLocked(ctx, s, j, func(v *visit) error { return v.catchUp(purpose) })
+	}
+	return r.path().Change(ctx, s.ID(), func(w *snapshot.Writer) error {
+		v, err := r.newVisit(ctx, w, nil, j)
 		if err != nil {
 			return err
 		}
 		defer v.close()
 		return v.catchUp(purpose)
-	}
-	if gone, err := project.Gone(s.Workspace()); err != nil {
-		return err
-	} else if gone {
-		return r.path().Change(ctx, s.ID(), func(w *snapshot.Writer) error { return catchUp(w, nil) })
-	}
-	return s.Record(ctx, func(tx *session.Tx) error { return catchUp(tx.Writer(), tx) })
+	})
 }
 
 func (v *visit) catchUp(purpose Purpose) error {
@@ -76,8 +76,13 @@ func (v *visit) catchUp(purpose Purpose) error {
 	if err := v.read(); err != nil {
 		return err
 	}
-	d := details{upTo: v.cut(), status: journal.Interrupted}
+	d := details{upTo: v.cut(), status: journal.Interrupted, keepOnlyWork: purpose == Resuming}
 	if !v.turnIsOver(purpose) {
+		if purpose != Reading && v.state.inTurn() {
+			if err := v.rescueEdits(d); err != nil {
+				return err
+			}
+		}
 		return v.on(transcriptRead, d)
 	}
 	// A resume goes back to a completed turn's files, so those must not be a wreck found later.
@@ -85,6 +90,19 @@ func (v *visit) catchUp(purpose Purpose) error {
 		d.files = fromWorkspace
 	}
 	return v.on(turnEndRead, d)
+}
+
+// rescueEdits stages the user's edits before a command ends the turn, and takes all
+// that it finds for the turn's.
+func (v *visit) rescueEdits(d details) error {
+	if v.calls.writesAnywhere() {
+		return nil
+	}
+	changes, err := v.divide(time.Time{})
+	if err != nil || d.keepOnlyWork && !v.leavesFiles(changes.others) {
+		return err
+	}
+	return v.stageEdits(changes, d.upTo)
 }
 
 // turnIsOver reports whether the transcript shows that its latest turn has ended.
@@ -96,6 +114,47 @@ func (v *visit) turnIsOver(purpose Purpose) bool {
 		return true
 	}
 	return quiet(v.t)
+}
+
+// SeemsOver reports whether a session has a turn running that its transcript shows to
+// be over. It takes no lock and writes nothing, so a command that only reads can ask.
+func (r *Recorder) SeemsOver(id string) (bool, error) {
+	snapshots, err := r.Store.Snapshots()
+	if err != nil {
+		return false, err
+	}
+	b, err := snapshots.Load(id)
+	if err != nil || !agentRuns(b.State.Turn) {
+		return false, err
+	}
+	from, err := sourceOf(r.dir(), id)
+	if err != nil {
+		return false, err
+	}
+	j, known := from.look()
+	if !known {
+		return false, nil
+	}
+	t, err := j.open()
+	if t == nil || err != nil {
+		return false, err
+	}
+	defer closeTranscript(t)
+	p, _ := progressOf(b.State.Native)
+	if !p.continues(t, b.State.Native.Size) {
+		p.Cursor = agent.Cursor{}
+	}
+	unread, err := previewOf(t, p.Cursor, agent.Options{Live: true}, j.Event)
+	shown := stateOf(b.State.Turn, p) == working || unread.prompts > 0
+	// The hook of a turn that has just completed is on its way.
+	return shown && (unread.status == journal.Interrupted || unread.status == journal.Failed), err
+}
+
+// look is a job that only looks at a source's transcript. It reports false if no agent
+// that this release knows records the session here.
+func (from source) look() (job, bool) {
+	adapter, err := registry.ByName(from.Agent)
+	return job{Event: agent.Event{Kind: agent.Other, NativeID: from.ID, Transcript: from.Path}, adapter: adapter}, err == nil
 }
 
 // quiet reports whether the agent has long stopped writing.

@@ -46,8 +46,11 @@ type Hook struct {
 
 // Run records the event that input describes. A failure is also kept for [HealthOf].
 func (h Hook) Run(ctx context.Context, input io.Reader) (err error) {
-	j := job{adapter: h.Adapter}
+	j := job{adapter: h.Adapter, paired: h.IfEnabled}
 	j.Event, err = h.parse(input)
+	if err == nil && j.Event.Kind == agent.Ignored {
+		return nil
+	}
 	j.Profile = new(h.Adapter.Profiles().Current(h.Env))
 	if concerned, err := h.concerns(cmp.Or(j.Event.Dir, h.Dir)); !concerned {
 		return err
@@ -194,9 +197,10 @@ func (h Hook) record(ctx context.Context, dir layout.Store, j job) (bool, error)
 		return false, err
 	}
 	budget = min(budget, j.Event.Limit/2)
-	isStep := j.Event.Kind == agent.AfterTool
-	if isStep && (!steps || HealthOf(h.Env, j.Root).StepsOff) {
-		return false, nil
+	steps = steps && !HealthOf(h.Env, j.Root).StepsOff
+	isStep := j.Event.IsTool()
+	if isStep && !steps {
+		return false, j.noteMissed(dir)
 	}
 	waiting, err := queued(dir, j.native().key())
 	if err != nil {
@@ -204,6 +208,9 @@ func (h Hook) record(ctx context.Context, dir layout.Store, j job) (bool, error)
 	}
 	if len(waiting) > 0 {
 		if isStep {
+			if err := j.noteMissed(dir); err != nil {
+				return false, err
+			}
 			return false, h.Detach(string(dir), j.native().key())
 		}
 		return false, h.postpone(dir, j)
@@ -228,7 +235,7 @@ func (h Hook) recordWithin(ctx context.Context, r *Recorder, j job, budget time.
 	case err == nil || bounded.Err() == nil:
 		return true, err
 	}
-	if err := h.postpone(r.dir(), j); err != nil || j.Event.Kind != agent.AfterTool {
+	if err := h.postpone(r.dir(), j); err != nil || !j.Event.IsTool() {
 		return false, err
 	}
 	noteHealth(h.Env, j.Root, func(h *Health) { h.StepsOff = true })

@@ -26,6 +26,7 @@ type job struct {
 
 	adapter agent.Adapter
 	wait    time.Duration // for a closing reply
+	paired  bool          // the hook is known to come with one before each tool
 }
 
 func (j job) native() native { return native{j.adapter.Name(), j.Event.NativeID} }
@@ -38,7 +39,7 @@ func (j job) followsWork() bool {
 
 // showsUse reports whether the event shows that the agent's session is in use.
 func (j job) showsUse() bool {
-	return j.followsWork() || j.Event.Kind == agent.Prompt || j.Event.Cleared
+	return j.followsWork() || j.Event.Kind == agent.Prompt || j.Event.Kind == agent.BeforeTool || j.Event.Cleared
 }
 
 // open returns nil if the agent has written no transcript.
@@ -69,20 +70,42 @@ func (r *Recorder) record(ctx context.Context, j job) error {
 		return err
 	}
 	var began time.Time
+	err = r.visitLocked(ctx, s, j, func(v *visit) error {
+		err := v.recordHook()
+		began = v.turn().StartedAt
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return r.recordSubagents(ctx, s, j, began)
+}
+
+// visitLocked runs work with the session and its workspace locked.
+func (r *Recorder) visitLocked(ctx context.Context, s *session.Session, j job, work func(*visit) error) error {
+	was, err := readCalls(r.dir(), s.ID())
+	if err != nil {
+		return err
+	}
+	now := was
+	now.beforeLook(j)
+	others, err := r.askNeighbours(ctx, s, now)
+	if err != nil {
+		return err
+	}
 	err = s.Record(ctx, func(tx *session.Tx) error {
 		v, err := r.newVisit(ctx, tx.Writer(), tx, j)
 		if err != nil {
 			return err
 		}
 		defer v.close()
-		if err := v.recordHook(); err != nil {
-			return err
-		}
-		began = v.turn().StartedAt
-		return nil
+		v.calls, v.neighbours = now, others
+		err = work(v)
+		now = v.calls
+		return err
 	})
 	if err != nil {
 		return err
 	}
-	return r.recordSubagents(ctx, s, j, began)
+	return now.save(r.dir(), s.ID(), was)
 }

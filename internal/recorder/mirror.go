@@ -26,6 +26,7 @@ type mirror struct {
 	// tx reads the workspace. Where it is nil, every snapshot keeps the files of
 	// the one before.
 	tx     *session.Tx
+	root   string          // of the workspace, if tx is set
 	stream snapshot.Native // where the transcript's bytes go
 	buffer []byte
 
@@ -35,6 +36,10 @@ type mirror struct {
 	report  func(Problem)
 	onEntry func() error // if set, runs before each entry, and can stop the reading
 
+	calls      calls
+	neighbours neighbours
+
+	statusAt     time.Time      // of status, if it was read just now
 	status       journal.Status // of the transcript's latest turn
 	at           time.Time      // of the latest item
 	offset       int64          // of the record that gave the latest entry
@@ -169,7 +174,7 @@ func (m *mirror) readItem(item agent.Item) error {
 	case agent.Entry:
 		return m.readEntry(item)
 	case agent.Status:
-		m.status, m.progress.Cause = item.Status, item.Text
+		m.status, m.statusAt, m.progress.Cause = item.Status, item.At, item.Text
 	case agent.Title:
 		if item.Text != m.session().Title {
 			return m.add(journal.Entry{Type: journal.TypeMeta, At: item.At, Meta: &journal.Meta{Title: &item.Text}})

@@ -66,6 +66,18 @@ func (m *mirror) stage(facts snapshot.Facts, upTo int64, files fileSource) error
 	return m.commit(facts, files)
 }
 
+// stagePaths is [mirror.stage] with the changes to some of the workspace's files, or with nil all.
+func (m *mirror) stagePaths(facts snapshot.Facts, upTo int64, paths []string) error {
+	if err := m.copyBytes(upTo); err != nil {
+		return err
+	}
+	if err := m.saveProgress(); err != nil {
+		return err
+	}
+	m.unstaged = none
+	return m.files().Snapshot(m.ctx, facts, paths)
+}
+
 func (m *mirror) commit(facts snapshot.Facts, files fileSource) error {
 	m.unstaged = none
 	if files == fromWorkspace && m.tx != nil {

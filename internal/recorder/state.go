@@ -41,7 +41,7 @@ const (
 	rejoined        event = iota + 1 // the agent is in use, with this transcript
 	promptHooked                     // a hook announces a prompt
 	promptRead                       // the transcript shows a prompt
-	toolEnded                        // a tool call or a subagent has finished
+	atTool                           // a tool call begins or ends, or a subagent ends
 	turnEnded                        // a hook says that the turn is over
 	turnEndedBusy                    // the same, but work goes on in the background
 	turnEndRead                      // the transcript shows that its latest turn is over
@@ -89,7 +89,7 @@ var transitions = [eventLimit][stateLimit]transition{
 		prompted:   {working, nothing},
 		background: {working, beginFromItem},
 	},
-	toolEnded: {
+	atTool: {
 		idle:       {idle, supplement},
 		prompted:   {prompted, step},
 		working:    {working, step},
@@ -166,8 +166,11 @@ type details struct {
 	status journal.Status // endFromHook; endUnseen, unless the transcript has one
 	cause  string         // endFromHook
 	tool   string         // step
-	input  session.Input  // beginFromHook
-	item   agent.Item     // beginFromItem
+	shells agent.Shells   // endFromHook
+	// keepOnlyWork, for endUnseen, takes deletions alone for a wreck, and not for the user's edits.
+	keepOnlyWork bool
+	input        session.Input // beginFromHook
+	item         agent.Item    // beginFromItem
 }
 
 // on moves to the state that follows an event, and records what goes with that.
@@ -191,7 +194,7 @@ func (m *mirror) on(e event, d details) error {
 	case flush:
 		return m.flush(d.upTo)
 	case step:
-		return m.stageIfChanged(snapshot.Facts{Kind: snapshot.Step, Description: d.tool}, d.upTo)
+		return m.stageWork(snapshot.Facts{Kind: snapshot.Step, Description: d.tool}, d.upTo)
 	case supplement:
 		return m.supplement(d.upTo)
 	case endFromHook:

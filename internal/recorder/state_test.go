@@ -53,7 +53,7 @@ func TestTheNextHookFindsTheStateThatTheTableGives(t *testing.T) {
 		background: func(c *claude) { c.prompt("q2"); c.reply("a2"); stopBusy(c) },
 	}
 	tell := map[event]func(*claude){
-		toolEnded:      func(c *claude) { c.file("c", "1"); c.fire("PostToolUse") },
+		atTool:         func(c *claude) { c.file("c", "1"); c.fire("PostToolUse") },
 		turnEnded:      func(c *claude) { c.fire("Stop") },
 		turnEndedBusy:  stopBusy,
 		atRest:         func(c *claude) { c.fire("SessionEnd") },

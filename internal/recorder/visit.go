@@ -3,6 +3,7 @@ package recorder
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +43,7 @@ func (r *Recorder) newVisit(ctx context.Context, w *snapshot.Writer, tx *session
 			v.close()
 			return nil, err
 		}
+		m.root = v.place.Root
 	}
 	return v, nil
 }
@@ -58,12 +60,37 @@ func (v *visit) previewUnread() (err error) {
 func (v *visit) nothingNew() bool { return !v.unread.news && v.unstaged == none }
 
 func (v *visit) recordHook() error {
+	if err := v.recordEvent(); err != nil {
+		return err
+	}
+	v.calls.afterLook(v.job, v.root)
+	return nil
+}
+
+// quietTool reports whether a tool's hook finds nothing to save. Most do, and the
+// turn's end will read about their calls.
+func (v *visit) quietTool() (bool, error) {
 	e := v.job.Event
-	if e.Kind == agent.AfterTool && v.state.inTurn() {
-		// Most tool calls change nothing, and the turn's end will read about them.
-		if changed, err := v.tx.Changed(v.ctx); !changed || err != nil {
-			return err
+	if !e.IsTool() || !v.state.inTurn() {
+		return false, nil
+	}
+	// An edit tool can destroy only what it names. Other changes wait for its end, which tells them apart.
+	if call := newCall(e, v.root); e.Kind == agent.BeforeTool && call.Edits && !v.calls.missed {
+		if !slices.ContainsFunc(call.Paths, func(path string) bool { return !v.files().Holds(path) }) {
+			return true, nil
 		}
+	}
+	changed, err := v.tx.Changed(v.ctx)
+	if !changed && err == nil {
+		v.calls.looked()
+	}
+	return !changed, err
+}
+
+func (v *visit) recordEvent() error {
+	e := v.job.Event
+	if quiet, err := v.quietTool(); quiet || err != nil {
+		return err
 	}
 	if err := v.previewUnread(); err != nil {
 		return err
@@ -108,8 +135,14 @@ func (v *visit) noteSource() error {
 
 func (v *visit) dispatch() error {
 	switch v.job.Event.Kind {
+	case agent.BeforeTool:
+		var d details
+		if len(v.calls.Open) > 0 { // What is not the user's is theirs.
+			d.tool = v.calls.Open[0].Tool
+		}
+		return v.readThen(atTool, d)
 	case agent.AfterTool, agent.SubagentEnd:
-		return v.readThen(toolEnded, details{tool: v.job.Event.Tool})
+		return v.readThen(atTool, details{tool: v.job.Event.Tool})
 	case agent.TurnEnd:
 		return v.turnEnd()
 	case agent.SessionStart:
@@ -188,7 +221,7 @@ func (v *visit) turnEnd() error {
 			return err
 		}
 	}
-	d := details{upTo: v.progress.Cursor.Offset, status: e.Status, cause: e.Error}
+	d := details{upTo: v.progress.Cursor.Offset, status: e.Status, cause: e.Error, shells: e.Shells}
 	if e.Background {
 		return v.on(turnEndedBusy, d)
 	}
@@ -245,5 +278,12 @@ func (v *visit) sessionEnd() error {
 	if upTo > v.stream.Size {
 		v.markUnstaged(notes)
 	}
-	return v.on(atRest, details{upTo: upTo, status: journal.Interrupted, files: fromWorkspace})
+	if err := v.on(atRest, details{upTo: upTo, status: journal.Interrupted, files: fromWorkspace}); err != nil {
+		return err
+	}
+	// A resume takes an unfinished turn away, unless the user has built on it.
+	if status := v.turn().Status; status == journal.Interrupted || status == journal.Failed || v.calls.Shells {
+		return v.saveEdits(upTo)
+	}
+	return nil
 }

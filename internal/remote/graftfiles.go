@@ -56,9 +56,9 @@ func (f filesGraft) carryMasks() error {
 		listed[i] = m.Masked
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(listed[:]...)))) {
-		now, nowErr := f.lookup(f.now, path)
-		before, beforeErr := f.lookup(f.before, path)
-		onto, ontoErr := f.lookup(f.onto, path)
+		now, nowErr := workspace.LookupFile(f.repo, f.now, path)
+		before, beforeErr := workspace.LookupFile(f.repo, f.before, path)
+		onto, ontoErr := workspace.LookupFile(f.repo, f.onto, path)
 		switch err := errors.Join(nowErr, beforeErr, ontoErr); {
 		case err != nil:
 			return err
@@ -74,15 +74,6 @@ func (f filesGraft) carryMasks() error {
 		}
 	}
 	return nil
-}
-
-// lookup returns the zero entry where path is no file.
-func (f filesGraft) lookup(files workspace.Files, path string) (repo.TreeEntry, error) {
-	e, err := workspace.Lookup(f.repo, files, path)
-	if errors.Is(err, repo.ErrNotFound) || e.Mode == repo.ModeTree {
-		return repo.TreeEntry{}, nil
-	}
-	return e, err
 }
 
 // maskChanges censors each file that the copy's parent lacks.

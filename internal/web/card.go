@@ -56,7 +56,7 @@ func (s *site) cards(ctx context.Context, id string, moments []moment, withChang
 }
 
 func (s *site) addChanges(ctx context.Context, c *card, inlined *int) (err error) {
-	made := change{Session: c.Session, From: c.Before, To: c.After}
+	made := change{Session: c.Session, From: c.Before, To: c.After, Work: true}
 	if c.Skipped, err = history.NewlySkipped(s.snapshots, c.Before, c.After); err != nil {
 		return err
 	}

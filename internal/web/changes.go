@@ -29,19 +29,27 @@ type change struct {
 	Session  string // through which To's files are reached
 	From, To snapshot.Snapshot
 	Split    bool // show the two sides beside each other
+	Work     bool // it is a moment's own work, and not all that differs
+}
+
+func (c change) files(ctx context.Context, s *snapshot.Store) ([]patch.File, error) {
+	if c.Work {
+		return history.Work(s, c.From, c.To).Files(ctx)
+	}
+	return history.Between(s, c.From, c.To).Files(ctx)
 }
 
 // address is that of a part of the change, from an offset on.
 func (l links) address(part string, c change, path string, skip int) string {
 	return l.to(part, "id", c.Session, "from", c.From.Commit.String(), "to", c.To.Commit.String(),
-		"split", strconv.FormatBool(c.Split), "path", path, "skip", strconv.Itoa(skip))
+		"split", strconv.FormatBool(c.Split), "work", strconv.FormatBool(c.Work), "path", path, "skip", strconv.Itoa(skip))
 }
 
 func (v *viewer) changeIn(r *http.Request) (c change, skip int, err error) {
 	from, fromErr := v.commitIn(r, "from")
 	to, toErr := v.commitIn(r, "to")
 	skip, err = numberIn(r, "skip")
-	return change{r.FormValue("id"), from, to, r.FormValue("split") == "true"}, skip, cmp.Or(fromErr, toErr, err)
+	return change{r.FormValue("id"), from, to, r.FormValue("split") == "true", r.FormValue("work") == "true"}, skip, cmp.Or(fromErr, toErr, err)
 }
 
 func (v *viewer) commitIn(r *http.Request, name string) (snapshot.Snapshot, error) {
@@ -74,7 +82,7 @@ type changedFile struct {
 }
 
 func (s *site) listChanges(ctx context.Context, c change, skip int, inlined *int) (list changeList, err error) {
-	files, err := history.Between(s.snapshots, c.From, c.To).Files(ctx)
+	files, err := c.files(ctx, s.snapshots)
 	if err != nil {
 		return list, err
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/patch"
 	"github.com/sessgit/sessgit/internal/problem"
 	"github.com/sessgit/sessgit/internal/term"
@@ -134,7 +133,7 @@ func (v *viewer) diffPart(r *http.Request) (view, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := history.Between(v.snapshots, c.From, c.To).Files(r.Context())
+	files, err := c.files(r.Context(), v.snapshots)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"context"
+	"errors"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -52,4 +54,16 @@ func (p *Plan) Unconfirmed(ctx context.Context, r *repo.Repo) ([]string, error) 
 type placedEntry struct {
 	path string
 	entry
+}
+
+// Holds reports whether files has the bytes that a file or link below root has now,
+// or lacks a path that the disk lacks. Where it cannot tell, it says no.
+func Holds(r *repo.Repo, files Files, root, path string) bool {
+	abs := filepath.Join(root, filepath.FromSlash(path))
+	now, statErr := lstat(abs)
+	e, err := Lookup(r, files, path)
+	if err != nil || statErr != nil {
+		return errors.Is(err, repo.ErrNotFound) && isGone(statErr)
+	}
+	return hasContent(abs, now, e.ID)
 }

@@ -66,3 +66,12 @@ func Lookup(r *repo.Repo, f Files, path string) (repo.TreeEntry, error) {
 	}
 	return found, nil
 }
+
+// LookupFile is [Lookup] that returns the zero entry where path is no file or link.
+func LookupFile(r *repo.Repo, files Files, path string) (repo.TreeEntry, error) {
+	e, err := Lookup(r, files, path)
+	if errors.Is(err, repo.ErrNotFound) || e.Mode == repo.ModeTree {
+		return repo.TreeEntry{}, nil
+	}
+	return e, err
+}

@@ -38,3 +38,23 @@ type Store interface {
 
 // Of returns the path of a *session.Store. Package session sets it as it is loaded.
 var Of func(Store) Path
+
+// Files is a locked workspace, for a front that knows who changed which file.
+type Files interface {
+	// Holds reads one file, and reports whether the newest snapshot has it so, or
+	// lacks it as the disk does.
+	Holds(path string) bool
+	// Changes lists the files and links that differ from the newest snapshot's.
+	Changes(ctx context.Context) ([]string, error)
+	// Snapshot stages one that takes over only these changes, or with nil all. Its
+	// facts are not marked as shared merely because turns overlap.
+	Snapshot(ctx context.Context, facts snapshot.Facts, paths []string) error
+}
+
+// Tx is a *session.Tx.
+type Tx interface {
+	Writer() *snapshot.Writer
+}
+
+// FilesOf returns the workspace of a *session.Tx that has one. Package session sets it too.
+var FilesOf func(Tx) Files

@@ -3,6 +3,7 @@ package claudecode
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
@@ -25,12 +26,23 @@ func (a Adapter) Hooks(env agent.Env, dir string) agent.Hooks {
 	return h
 }
 
+// readers has Agent and Task, since a subagent's own calls get hooks.
+func readers() agent.Readers {
+	return agent.Readers{
+		"Read", "Grep", "Glob", "LS", "LSP", "NotebookRead", "WebFetch", "WebSearch", "ToolSearch", "AskUserQuestion",
+		"TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "BashOutput",
+		"EnterPlanMode", "ExitPlanMode", "ListMcpResourcesTool", "ReadMcpResourceTool", "Agent", "Task", "ListAgents",
+	}
+}
+
 func events() []agent.HookEvent {
+	writers := readers().Others()
 	return []agent.HookEvent{
 		{Name: "SessionStart", Kind: agent.SessionStart},
 		{Name: "UserPromptSubmit", Kind: agent.Prompt},
-		{Name: "PostToolUse", Kind: agent.AfterTool},
-		{Name: "PostToolUseFailure", Kind: agent.AfterTool},
+		{Name: "PreToolUse", Kind: agent.BeforeTool, Matcher: writers, Optional: true},
+		{Name: "PostToolUse", Kind: agent.AfterTool, Matcher: writers},
+		{Name: "PostToolUseFailure", Kind: agent.AfterTool, Matcher: writers},
 		{Name: "Stop", Kind: agent.TurnEnd},
 		{Name: "StopFailure", Kind: agent.TurnEnd},
 		{Name: "SubagentStop", Kind: agent.SubagentEnd},
@@ -41,9 +53,13 @@ func events() []agent.HookEvent {
 // ParseHook implements [agent.Adapter].
 func (a Adapter) ParseHook(env agent.Env, payload []byte) (agent.Event, error) {
 	e, p, err := agent.ParseEvent(a.Name(), payload, events())
+	if isForeign(env, p) {
+		return agent.Event{Kind: agent.Ignored}, nil
+	}
 	if err != nil {
 		return e, err
 	}
+	readCall(&e, p)
 	e.Dir = cmp.Or(env.Var("CLAUDE_PROJECT_DIR"), e.Dir)
 	e.PromptID = p.Str("prompt_id")
 	e.Injected = agent.HasAnyPrefix(e.Prompt, "<task-notification>")
@@ -52,6 +68,7 @@ func (a Adapter) ParseHook(env agent.Env, payload []byte) (agent.Event, error) {
 	e.Prompt = typed(journal.Message{Text: e.Prompt}).Text
 	// A background shell, such as a server, runs for hours: the user edits meanwhile.
 	e.Background = e.Kind == agent.TurnEnd && p.Get("background_tasks").Get(`#(type!="shell")`).Exists()
+	e.Shells = shells(p)
 	e.Subagent, e.SubagentTranscript = p.Str("agent_id"), p.Str("agent_transcript_path")
 	switch {
 	case e.Name == "StopFailure":
@@ -63,4 +80,35 @@ func (a Adapter) ParseHook(env agent.Env, payload []byte) (agent.Event, error) {
 		e.Kind, e.Reply, e.AwaitReply, e.Subagent, e.SubagentTranscript = agent.Other, "", false, "", ""
 	}
 	return e, nil
+}
+
+func readCall(e *agent.Event, p agent.Object) {
+	input := agent.Fields(p.Get("tool_input"))
+	switch e.Tool {
+	case "Edit", "MultiEdit", "Write", "NotebookEdit":
+		e.Call.Name(e.Dir, input.Str("file_path"), input.Str("notebook_path"))
+	}
+	e.Call.Failed = e.Name == "PostToolUseFailure"
+	// The user, or a time limit, can also send a command to the background.
+	e.Call.Background = input.Get("run_in_background").Bool() || p.Get("tool_response").Get("backgroundTaskId").Str != ""
+	readers().Skip(e)
+}
+
+func shells(p agent.Object) agent.Shells {
+	switch tasks := p.Get("background_tasks"); {
+	case !tasks.IsArray():
+		return agent.ShellsUnknown
+	case tasks.Get(`#(type=="shell")`).Exists():
+		return agent.ShellsRunning
+	}
+	return agent.ShellsNone
+}
+
+// isForeign reports whether a payload is from one of the programs that also run Claude
+// Code's hooks: Cursor, VS Code, or Copilot CLI. Claude Code may have been started from
+// Copilot's shell, so a variable alone proves nothing.
+func isForeign(env agent.Env, p agent.Object) bool {
+	return p.Has("cursor_version") ||
+		p.Has("hookEventName") || strings.Contains(strings.ToLower(p.Str("transcript_path")), "github.copilot") ||
+		p.Has("timestamp") && (env.Var("COPILOT_CLI") != "" || env.Var("COPILOT_PROJECT_DIR") != "")
 }

@@ -2,7 +2,9 @@ package geminicli
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
@@ -20,11 +22,20 @@ func (a Adapter) Hooks(env agent.Env, dir string) agent.Hooks {
 	}
 }
 
+func readers() agent.Readers {
+	return agent.Readers{
+		"read_file", "read_many_files", "list_directory", "grep_search", "search_file_content", "glob", "web_fetch", "google_web_search",
+		"write_todos", "update_topic", "ask_user", "enter_plan_mode", "activate_skill", "list_background_processes", "read_background_output",
+	}
+}
+
 func events() []agent.HookEvent {
+	writers := readers().Others()
 	return []agent.HookEvent{
 		{Name: "SessionStart", Kind: agent.SessionStart},
 		{Name: "BeforeAgent", Kind: agent.Prompt},
-		{Name: "AfterTool", Kind: agent.AfterTool},
+		{Name: "BeforeTool", Kind: agent.BeforeTool, Matcher: writers, Optional: true},
+		{Name: "AfterTool", Kind: agent.AfterTool, Matcher: writers},
 		{Name: "AfterAgent", Kind: agent.TurnEnd},
 		{Name: "SessionEnd", Kind: agent.SessionEnd},
 	}
@@ -37,6 +48,9 @@ func (a Adapter) ParseHook(env agent.Env, payload []byte) (agent.Event, error) {
 		return e, err
 	}
 	e.Dir = cmp.Or(e.Dir, env.Var("GEMINI_PROJECT_DIR"))
+	if e.IsTool() {
+		readCall(&e, p)
+	}
 	if reply := p.Str("prompt_response"); reply != "[no response text]" {
 		e.Reply = reply
 	}
@@ -44,4 +58,16 @@ func (a Adapter) ParseHook(env agent.Env, payload []byte) (agent.Event, error) {
 		e.Transcript = "" // it names a stub that is deleted again
 	}
 	return e, nil
+}
+
+func readCall(e *agent.Event, p agent.Object) {
+	input := agent.Fields(p.Get("tool_input"))
+	if e.Tool == "write_file" || e.Tool == "replace" {
+		e.Call.Name(e.Dir, input.Str("file_path"))
+	}
+	// The rest of the input can change between the hooks, as when the user amends an edit.
+	e.Call.ID = fmt.Sprintf("%s %x", e.Tool, agent.Checksum(input.Str("command")+strings.Join(e.Call.Paths, "")))
+	e.Call.Failed = p.Get("tool_response").Get("error").Exists()
+	e.Call.Background = input.Get("is_background").Bool()
+	readers().Skip(e)
 }

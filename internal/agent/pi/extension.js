@@ -8,12 +8,14 @@ const program = "{{program}}";
 const warning = "{{warning}}";
 const limitMs = Number("{{limit}}");
 const events = [
-  "session_start", "before_agent_start", "tool_execution_end", "agent_settled",
-  "session_compact", "session_tree", "session_shutdown",
+  "session_start", "before_agent_start", "tool_execution_start", "tool_execution_end",
+  "agent_settled", "session_compact", "session_tree", "session_shutdown",
 ];
+const readers = "{{readers}}".split(" ");
 
 /**
- * @typedef {{reason?: string, prompt?: string, toolName?: string, aborted?: boolean}} PiEvent
+ * @typedef {{toolName?: string, toolCallId?: string, args?: {path?: string}, isError?: boolean}} PiToolEvent
+ * @typedef {PiToolEvent & {reason?: string, prompt?: string, aborted?: boolean}} PiEvent
  * @typedef {object} PiContext
  * @property {string} cwd
  * @property {boolean} hasUI
@@ -46,6 +48,7 @@ function runHook(payload, cwd) {
  * @returns {Promise<void>}
  */
 async function report(name, event, ctx) {
+  if (readers.includes(event.toolName ?? "")) return;
   const payload = JSON.stringify({
     hook_event_name: name,
     session_id: ctx.sessionManager.getSessionId(),
@@ -54,6 +57,9 @@ async function report(name, event, ctx) {
     reason: event.reason,
     prompt: event.prompt,
     tool_name: event.toolName,
+    tool_use_id: event.toolCallId,
+    path: event.args?.path,
+    failed: event.isError,
     aborted: event.aborted,
   });
   if (await runHook(payload, ctx.cwd).catch(() => false)) return;

@@ -72,6 +72,7 @@ func (extension) Add(text []byte, run agent.Command, keep agent.Keep) ([]byte, e
 		extensionMark, mark,
 		`"{{program}}"`, agent.Quote(run.Program),
 		`"hook", "pi"`, args,
+		`"{{readers}}"`, agent.Quote(strings.Join(readers(), " ")),
 		`"{{warning}}"`, agent.Quote(agent.Warning),
 		`Number("{{limit}}")`, strconv.FormatInt(agent.HookLimit.Milliseconds(), 10),
 	).Replace(extensionSource)), nil
@@ -84,10 +85,13 @@ func (extension) Remove(text []byte, _ agent.Keep) ([]byte, agent.Keep, error) {
 	return text, nil, nil
 }
 
+func readers() agent.Readers { return agent.Readers{"read", "grep", "find", "ls"} }
+
 func events() []agent.HookEvent {
 	return []agent.HookEvent{
 		{Name: "session_start", Kind: agent.SessionStart},
 		{Name: "before_agent_start", Kind: agent.Prompt},
+		{Name: "tool_execution_start", Kind: agent.BeforeTool},
 		{Name: "tool_execution_end", Kind: agent.AfterTool},
 		{Name: "agent_settled", Kind: agent.TurnEnd},
 		{Name: "session_shutdown", Kind: agent.SessionEnd},
@@ -95,10 +99,16 @@ func events() []agent.HookEvent {
 }
 
 // ParseHook implements [agent.Adapter].
-func (a Adapter) ParseHook(_ agent.Env, payload []byte) (agent.Event, error) {
+func (a Adapter) ParseHook(env agent.Env, payload []byte) (agent.Event, error) {
 	e, p, err := agent.ParseEvent(a.Name(), payload, events())
 	e.Prompt = typed(journal.Message{Text: e.Prompt}).Text
+	readers().Skip(&e)
 	switch {
+	case e.IsTool():
+		e.Call.Failed = p.Get("failed").Bool()
+		if path := strings.TrimPrefix(p.Str("path"), "@"); path != "" && (e.Tool == "edit" || e.Tool == "write") {
+			e.Call.Name(e.Dir, env.Expand(path))
+		}
 	case e.Kind == agent.TurnEnd && p.Get("aborted").Bool():
 		e.Status = journal.Interrupted
 	case e.Reason == "reload":

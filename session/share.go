@@ -1,0 +1,46 @@
+package session
+
+import (
+	"context"
+
+	"github.com/sessgit/sessgit/internal/workspace"
+	"github.com/sessgit/sessgit/snapshot"
+)
+
+// ownFiles is the [writepath.Files] of a Tx.
+type ownFiles struct{ tx *Tx }
+
+func (f ownFiles) Holds(path string) bool {
+	return workspace.Holds(f.tx.snapshots.Repo(), workspace.Files(f.tx.tip().Files), f.tx.place.Root, path)
+}
+
+func (f ownFiles) Changes(ctx context.Context) (paths []string, err error) {
+	tx := f.tx
+	if changed, err := tx.Changed(ctx); !changed || err != nil {
+		return nil, err
+	}
+	for change, err := range workspace.Diff(tx.writer.Batch().Repo(), workspace.Files(tx.tip().Files), workspace.Files(tx.found)) {
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, change.Path)
+	}
+	return paths, nil
+}
+
+func (f ownFiles) Snapshot(ctx context.Context, facts snapshot.Facts, paths []string) error {
+	tx := f.tx
+	files, err := tx.currentFiles(ctx)
+	if err != nil {
+		return err
+	}
+	if paths != nil {
+		some, err := workspace.Overlay(ctx, tx.writer.Batch(), workspace.Files(tx.tip().Files), workspace.Files(files), paths)
+		if err != nil {
+			return err
+		}
+		files = snapshot.Files(some)
+	}
+	_, err = tx.stageAsTold(facts, files)
+	return err
+}
