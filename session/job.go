@@ -50,7 +50,8 @@ type restoreJob struct {
 	mergeOp string // the caller's name for a merge
 	merge   func(b *repo.Batch, current snapshot.Files) (snapshot.Files, error)
 
-	made []string // what the restore that is being undone created
+	// What the restore that is being undone created, and the folders whose modes it changed.
+	made, modes []string
 }
 
 func (job restoreJob) resumes() bool { return job.kind == resuming || job.kind == forking }

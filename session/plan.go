@@ -101,6 +101,6 @@ func (tx *Tx) planFiles(ctx context.Context, job restoreJob) (*workspace.Plan, e
 		}
 		return nil, err
 	}
-	o := workspace.PlanOptions{Paths: job.Paths, Made: job.made}
+	o := workspace.PlanOptions{Paths: job.Paths, Modes: job.modes, Made: job.made}
 	return tx.files.Plan(ctx, tx.writer.Batch().Repo(), tx.capture, workspace.Files(job.target.Files), o)
 }

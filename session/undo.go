@@ -54,7 +54,8 @@ func (tx *Tx) aimUndo(ctx context.Context, job restoreJob) (restoreJob, error) {
 	job.made, job.ChatOnly = steps.Created(), false
 	if current != last.result.Files || tx.isScoped() {
 		job.Paths, err = tx.capture.Touched(tx.writer.Batch().Repo(), steps, workspace.Files(last.before.Files), workspace.Files(last.result.Files))
-		job.ChatOnly = len(job.Paths) == 0 // No paths would mean all of them.
+		job.modes = tx.capture.Remoded(steps)
+		job.ChatOnly = len(job.Paths)+len(job.modes) == 0 // No paths would mean all of them.
 	}
 	job.FilesOnly = !job.ChatOnly && last.result.Session.Leaf == last.before.Session.Leaf
 	return job, err

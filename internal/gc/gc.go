@@ -31,8 +31,13 @@ const unfinishedFile = "sessgit-pruning"
 func dirOf(store *snapshot.Store) layout.Store { return layout.Store(store.Repo().Dir()) }
 
 // Compress makes a store as small as git can, and frees what deleted sessions held.
-// Recording goes on meanwhile.
-func Compress(ctx context.Context, store *snapshot.Store) error {
+// Recording goes on meanwhile, unless a deletion was cut off and must be finished.
+func Compress(ctx context.Context, store *snapshot.Store, path writepath.Path) error {
+	if unfinished(store) {
+		if err := alone(ctx, store, path, func() error { return nil }); err != nil {
+			return err
+		}
+	}
 	lock, err := dirOf(store).Lock(ctx, disk.Shared)
 	if err != nil {
 		return err

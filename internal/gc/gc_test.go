@@ -152,7 +152,7 @@ func TestRecordingGoesOnBesideCompress(t *testing.T) {
 	go func() {
 		var err error
 		for range 5 {
-			err = errors.Join(err, Compress(t.Context(), f.store))
+			err = errors.Join(err, Compress(t.Context(), f.store, f.path))
 		}
 		done <- err
 	}()

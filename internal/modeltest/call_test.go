@@ -121,7 +121,7 @@ func (c *call) String() string {
 
 func (w *world) lookAtAll(m *machine) map[*folder]view {
 	views := map[*folder]view{}
-	for _, f := range m.folders {
+	for _, f := range slices.Concat(m.folders, m.givenUp) {
 		views[f] = w.look(f)
 	}
 	return views

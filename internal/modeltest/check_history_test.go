@@ -43,6 +43,9 @@ func (w *world) checkStores(o *outcome) {
 	}
 	w.checkKept(s, o.old, o)
 	w.checkNew(s, o)
+	if o.ending == killed {
+		w.pardon(s, o)
+	}
 
 	if old := w.remote.sessions; w.changedOnDisk(w.remote) {
 		w.neutral.Fsck(w.remote.dir)
@@ -155,7 +158,7 @@ func (w *world) checkTaken(c *commit, o *outcome) {
 		w.checkInterrupted(c, o.in.machine)
 		return
 	}
-	for _, f := range o.in.folders {
+	for f := range o.before {
 		if o.before[f].mismatch(c, o.old) == "" || o.after[f].mismatch(c, o.old) == "" {
 			return
 		}
@@ -195,6 +198,15 @@ func (s *store) doom(commits ...*commit) {
 		s.doomed[c.id] = true
 		for _, id := range c.blobs {
 			s.doomed[id] = true
+		}
+	}
+}
+
+// pardon allows for a killed call's having stored files anew, in a commit that only a reflog has.
+func (w *world) pardon(s *store, o *outcome) {
+	for f := range o.before {
+		for _, e := range slices.Concat(slices.Collect(maps.Values(o.before[f].recorded)), slices.Collect(maps.Values(o.after[f].recorded))) {
+			maps.DeleteFunc(s.doomed, func(id string, _ bool) bool { return e.hasBytes() && w.objects.raw[id] == e.content })
 		}
 	}
 }

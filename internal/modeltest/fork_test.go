@@ -30,11 +30,12 @@ func (w *world) forkToFolder(f *folder) *call {
 	c.check = func(o *outcome) {
 		checkHistory(o)
 		c.writes.session = o.reply.ID
-		w.checkRestored(o, f.store.sessions.tip(o.reply.ID), nil)
+		history := f.store.sessions[o.reply.ID]
+		w.checkRestored(o, history[slices.IndexFunc(history, func(c *commit) bool { return c.Kind == "fork" && c.Session.ID == o.reply.ID })], nil)
 	}
 	c.followUp = func(o *outcome) {
 		if o.ending == killed { // The folder may not be joined to the store, so the user gives it up.
-			f.folders = f.folders[:len(f.folders)-1]
+			f.folders, f.givenUp = f.folders[:len(f.folders)-1], append(f.givenUp, c.writes)
 		}
 	}
 	return c.with("--to", c.writes.dir)

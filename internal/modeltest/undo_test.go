@@ -53,6 +53,9 @@ func (w *world) undoAndCompare(o *outcome, earlier []cut) {
 	if slices.Contains(o.args, "--force") {
 		undo.forced() // Another session's turn may still be running.
 	}
+	if o.ending == partial && len(earlier) > 0 {
+		undo.refusals = []string{conflict} // It counts as one with the cut call, and meets what kept that from ending.
+	}
 	undone := w.run(undo)
 	got := undone.after[f].disk
 	if diff := differences(got, diskAfterUndo(o, earlier, got)); diff != "" {
@@ -90,7 +93,7 @@ func diskAfterUndo(o *outcome, earlier []cut, got tree) tree {
 // before it, with some of what it wrote.
 func (w *world) checkInterrupted(c *commit, m *machine) {
 	for _, path := range paths(c.files, c.parent.files) {
-		written := func(cut cut) bool { return cut.after[path] == c.files[path] }
+		written := func(cut cut) bool { return cut.after[path].sameBytes(c.files[path]) }
 		known := func(f *folder) bool { return slices.ContainsFunc(f.cuts, written) }
 		if c.files[path] != c.parent.files[path] && c.files[path].hasBytes() && !slices.ContainsFunc(m.folders, known) {
 			w.Fatalf("%v has %v at %s, which no restore wrote", c, c.files[path], path)

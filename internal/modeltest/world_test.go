@@ -40,6 +40,7 @@ type machine struct {
 	home    *testutil.Home
 	store   *store
 	folders []*folder // the project's git repository, then those of fork --to
+	givenUp []*folder // those of a fork that was killed, which only push --all still looks at
 }
 
 // folder is a workspace.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/gc"
 	"github.com/sessgit/sessgit/internal/project"
+	"github.com/sessgit/sessgit/internal/remote"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/writepath"
 	"github.com/sessgit/sessgit/session"
@@ -97,7 +98,10 @@ func (j *GCJob) Run(ctx context.Context) {
 		j.Err = j.Purge.Apply(ctx, j.path)
 	}
 	if j.Err == nil {
-		j.Err = gc.Compress(ctx, j.store)
+		j.Err = remote.ClearLeftovers(ctx, j.store)
+	}
+	if j.Err == nil {
+		j.Err = gc.Compress(ctx, j.store, j.path)
 	}
 	j.After = gc.Size(project.RealPath(j.Dir))
 }

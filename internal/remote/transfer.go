@@ -61,7 +61,7 @@ func begin(ctx context.Context, local Local, remote Remote) (*transfer, error) {
 		local: local, path: writepath.Of(local.Store), store: store, repo: store.Repo(),
 		dir: layout.Store(local.Store.Dir()), remote: remote, checker: verify.NewChecker(store),
 	}
-	alone, err := disk.Acquire(ctx, t.dir.Path("locks", "transfer"), disk.Exclusive, layout.LockWait)
+	alone, err := lockTransfers(ctx, t.dir, layout.LockWait)
 	if err != nil {
 		return nil, err
 	}
@@ -88,17 +88,50 @@ func (t *transfer) end(ctx context.Context) {
 	}
 }
 
-// clearScratch leaves what it cannot remove to the next transfer. The folder goes
-// too, with any lock file of a git that was killed.
-func (t *transfer) clearScratch(ctx context.Context) {
-	_ = disk.RemoveAll(t.dir.Path("logs", scratchPrefix)) // These would keep the objects from gc.
-	_ = disk.RemoveAll(t.dir.Path(scratchPrefix))
-	packed, _ := t.repo.Refs(scratchPrefix)
-	for _, name := range packed {
-		if id, err := t.repo.Ref(name); err == nil {
-			_ = t.repo.UpdateRef(ctx, repo.RefUpdate{Name: name, Old: id}) //nolint:forbidigo // A scratch ref is no session's.
+// clearScratch leaves what it cannot remove to the next transfer.
+func (t *transfer) clearScratch(ctx context.Context) { _ = clearScratch(ctx, t.store) }
+
+func lockTransfers(ctx context.Context, dir layout.Store, wait time.Duration) (*disk.Lock, error) {
+	return disk.Acquire(ctx, dir.Path("locks", "transfer"), disk.Exclusive, wait)
+}
+
+// ClearLeftovers removes the refs that a killed push or pull has left, which would keep
+// deleted sessions stored. A transfer that is running clears them itself.
+func ClearLeftovers(ctx context.Context, store *snapshot.Store) error {
+	lock, err := lockTransfers(ctx, layout.Store(store.Repo().Dir()), 0)
+	if errors.Is(err, disk.ErrBusy) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return clearScratch(ctx, store)
+}
+
+// clearScratch removes the folder too, with any lock file of a git that was killed.
+func clearScratch(ctx context.Context, store *snapshot.Store) error {
+	r := store.Repo()
+	dir := layout.Store(r.Dir())
+	// The logs would keep the objects from gc.
+	for _, folder := range []string{dir.Path("logs", scratchPrefix), dir.Path(scratchPrefix)} {
+		if err := disk.RemoveAll(folder); err != nil {
+			return err
 		}
 	}
+	packed, err := r.Refs(scratchPrefix)
+	if err != nil {
+		return err
+	}
+	for _, name := range packed {
+		id, err := r.Ref(name)
+		if err == nil {
+			err = r.UpdateRef(ctx, repo.RefUpdate{Name: name, Old: id}) //nolint:forbidigo // A scratch ref is no session's.
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // git runs stock git in the store, with no hook and no upkeep.

@@ -13,8 +13,11 @@ import (
 
 // PlanOptions narrows a restore.
 type PlanOptions struct {
-	// Paths are root-relative, slash-separated files or folders. None means all.
+	// Paths are root-relative, slash-separated files or folders. None means all,
+	// unless there are Modes.
 	Paths []string
+	// Modes are folders of which only the mode is restored.
+	Modes []string
 	// Made are files and folders that are known to have come after the target. They
 	// go although the target's rules ignore them.
 	Made []string
@@ -105,10 +108,10 @@ func (w *Workspace) Plan(ctx context.Context, r *repo.Repo, current *Capture, ta
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{Plan: plan, target: t, selection: newSelection(o.Paths), made: newPathSet(o.Made)}
+	p := &planner{Plan: plan, target: t, selection: newSelection(o.Paths, o.Modes), made: newPathSet(o.Made)}
 	root := current.folders[0]
 	top := &place{site: &site{found: root.stamp, mode: root.mode}, have: root, tree: target.Tree, base: &current.base}
-	top.whole = len(o.Paths) == 0 || p.selection.names("")
+	top.whole = p.selection.isAll() || p.selection.names("")
 	if err := p.walk(ctx, top); err != nil {
 		return nil, err
 	}
@@ -131,13 +134,16 @@ func (w *Workspace) Plan(ctx context.Context, r *repo.Repo, current *Capture, ta
 // selection is the paths that a restore is limited to.
 type selection struct {
 	pathSet
+	modes pathSet
 	found map[string]bool // those that either side has
 }
 
-func newSelection(paths []string) selection { return selection{newPathSet(paths), map[string]bool{}} }
+func newSelection(paths, modes []string) selection {
+	return selection{newPathSet(paths), newPathSet(modes), map[string]bool{}}
+}
 
 // isAll reports whether the restore is not limited.
-func (s selection) isAll() bool { return len(s.paths) == 0 }
+func (s selection) isAll() bool { return len(s.paths) == 0 && len(s.modes.paths) == 0 }
 
 // names reports whether a path that one side has was asked for.
 func (s selection) names(path string) bool {

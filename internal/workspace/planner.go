@@ -83,7 +83,7 @@ func (p *planner) selects(at *place, name string) bool {
 	if p.selection.isAll() {
 		return true
 	}
-	return p.covers(at, name) || p.selection.parents[join(at.path, name)]
+	return p.covers(at, name) || p.selection.parents[join(at.path, name)] || p.selection.modes.leadsTo(join(at.path, name))
 }
 
 // covers reports whether the restore concerns all of a name.
@@ -288,7 +288,7 @@ func (p *planner) updateFolder(ctx context.Context, at *place, w wanted, child *
 	}
 	sub := p.below(at, w.name, child.stamp)
 	sub.have, sub.tree = child, w.id
-	if sub.whole && w.mode != child.mode {
+	if (sub.whole || p.selection.modes.paths[sub.path]) && w.mode != child.mode {
 		sub.mode = w.mode
 		p.change(sub.path, Update, true)
 	}

@@ -256,6 +256,16 @@ func (c *Capture) Touched(r *repo.Repo, steps Steps, before, after Files) ([]str
 	return slices.Compact(paths), nil
 }
 
+// Remoded lists the folders whose mode the steps changed, and that c still has.
+func (c *Capture) Remoded(steps Steps) (folders []string) {
+	for _, s := range steps {
+		if s.Folder && s.Action == Update && c.folderAt(string(s.Path)) != nil {
+			folders = append(folders, string(s.Path))
+		}
+	}
+	return folders
+}
+
 // folderAt returns the recorded folder at path, or nil. c must be whole.
 func (c *Capture) folderAt(path string) *folder {
 	if path == "" {
