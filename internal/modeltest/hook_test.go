@@ -3,6 +3,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -16,12 +17,13 @@ type agent struct {
 	last       string // the id of the transcript's last line
 
 	prompt string  // of the turn that it is in, if any
+	call   string  // the id of its tool call that has had only the hook before
 	tip    *commit // the snapshot that its last hook left as the newest, if the model knows it
 }
 
 type object = map[string]any
 
-// hook sends the agent's next event. Edits between two events stand for its tools.
+// hook sends the agent's next event. Edits between two events stand for its tools, or for the user.
 func (w *world) hook(f *folder) *call {
 	if f.agent == nil || f.agent.prompt == "" && w.oneIn(4) {
 		id := "00000000-0000-4000-8000-000000" + w.unique("0")
@@ -59,10 +61,16 @@ func (w *world) nextEvent(a *agent) object {
 		w.say(a, "user", object{"content": a.prompt})
 		return object{"hook_event_name": "UserPromptSubmit", "prompt_id": a.prompt, "prompt": a.prompt}
 	}
-	id := w.unique("a")
-	if w.oneIn(3) {
-		input := object{"command": "make"}
-		w.say(a, "assistant", object{"id": id, "stop_reason": "tool_use", "content": []object{{"type": "tool_use", "id": id, "name": "Bash", "input": input}}})
+	id, input := cmp.Or(a.call, w.unique("a")), object{"command": "make"}
+	if a.call != "" || w.oneIn(2) {
+		if a.call == "" {
+			w.say(a, "assistant", object{"id": id, "stop_reason": "tool_use", "content": []object{{"type": "tool_use", "id": id, "name": "Bash", "input": input}}})
+		}
+		if a.call == "" && !w.oneIn(4) { // Released hooks have none before a tool.
+			a.call = id
+			return object{"hook_event_name": "PreToolUse", "prompt_id": a.prompt, "tool_use_id": id, "tool_name": "Bash", "tool_input": input}
+		}
+		a.call = ""
 		w.say(a, "user", object{"content": []object{{"type": "tool_result", "tool_use_id": id, "content": "done"}}})
 		return object{"hook_event_name": "PostToolUse", "prompt_id": a.prompt, "tool_use_id": id, "tool_name": "Bash", "tool_input": input}
 	}
