@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/merge"
 	"github.com/sessgit/sessgit/internal/problem"
+	"github.com/sessgit/sessgit/internal/project"
 	"github.com/sessgit/sessgit/internal/term"
 	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/repo"
@@ -55,6 +57,9 @@ func (r *Request) Apply(rev string, o MergeOptions) (Merged, error) {
 	if err != nil {
 		return Merged{}, err
 	}
+	if m.rev.Whole && m.rev.Session != m.session.ID() {
+		m.warnOfUnrecorded()
+	}
 	// History then names the turn, and not the check that came after it.
 	if snap := m.rev.Snapshot; snap.Kind == snapshot.Meta {
 		if end, err := m.snapshots.AfterTurn(snap, snap.Turn()); err == nil && end.Files == snap.Files && end.Number > start.Number {
@@ -62,6 +67,42 @@ func (r *Request) Apply(rev string, o MergeOptions) (Merged, error) {
 		}
 	}
 	return m.carry("apply", merge.Change{Base: workspace.Files(start.Files), Theirs: workspace.Files(m.rev.Snapshot.Files)})
+}
+
+// warnOfUnrecorded names what an apply leaves behind in the other session's folder,
+// which the user may well delete next.
+func (m *merging) warnOfUnrecorded() {
+	r := m.request
+	paths, root, err := m.unrecorded()
+	if err != nil {
+		r.options.Warn("cannot tell whether that session's folder has more: %v", err)
+	} else if len(paths) > 0 {
+		r.options.Warn("changes that are not recorded stay behind, in %s: to take them too, run %s and apply again", term.Named(paths), term.Quote("sessgit", "-C", root, "snapshot"))
+	}
+}
+
+func (m *merging) unrecorded() (paths []string, root string, err error) {
+	r := m.request
+	place, err := project.Of(r.dir(), m.rev.Session)
+	if !place.Exists() || place.Root == m.session.Workspace() {
+		return nil, "", err
+	}
+	if gone, err := project.Gone(place.Root); gone || err != nil {
+		return nil, "", err
+	}
+	if current, err := place.Current(); current != m.rev.Session {
+		return nil, "", err // The folder has moved on without it.
+	}
+	c, release, err := history.Unrecorded(r.ctx, m.snapshots, m.rev.Snapshot, m.limits, r.options.Progress)
+	if err != nil {
+		return nil, "", err
+	}
+	defer release()
+	files, err := c.Files(r.ctx)
+	for _, file := range files {
+		paths = append(paths, strconv.Quote(file.Path))
+	}
+	return paths, place.Root, err
 }
 
 // Revert merges the reverse of what a REV changed.
