@@ -49,6 +49,8 @@ func (s *Store) latest(b Branch, also func(Snapshot) bool) (Snapshot, bool, erro
 			ordered := slices.Clone(since)
 			slices.Reverse(ordered)
 			candidates = []Snapshot{withSupplements(ordered), snap}
+		} else if snap.Kind == Edit {
+			candidates = append(candidates, carriersOf(snap, since)...)
 		}
 		for _, candidate := range candidates {
 			if on, err := path.holds(candidate); on || err != nil {
@@ -57,6 +59,18 @@ func (s *Store) latest(b Branch, also func(Snapshot) bool) (Snapshot, bool, erro
 		}
 	}
 	return Snapshot{}, false, nil
+}
+
+// carriersOf returns the snapshots among later, oldest first, that change only the
+// conversation of an edit. When an agent drops an interrupted turn, the edits made
+// after that turn leave the current path, but are still wanted.
+func carriersOf(edit Snapshot, later []Snapshot) (carriers []Snapshot) {
+	for _, snap := range slices.Backward(later) {
+		if snap.Kind == Meta && snap.Files == edit.Files {
+			carriers = append(carriers, snap)
+		}
+	}
+	return carriers
 }
 
 // currentPath reads the journal only if the leaf has jumped since the snapshot asked about.

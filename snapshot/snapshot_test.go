@@ -158,6 +158,11 @@ func TestTheResumePointFollowsTheConversationsPath(t *testing.T) {
 	f.begin("fails too")
 	f.end(journal.Interrupted, "y")
 	check(two, edit)
+
+	// The agent drops the interrupted turn only after the user has edited a file.
+	f.stage(Facts{Kind: Edit}, "mine too")
+	f.add(journal.Entry{Type: journal.TypeLeaf, LeafID: two.Session.Leaf})
+	check(two, f.stage(Facts{Kind: Meta}, "mine too"))
 }
 
 func TestSegmentsJoinToTheWhole(t *testing.T) {
