@@ -98,4 +98,6 @@ func (s sitting) clear() {
 	s.wantSent(request, false, "after the summary", "Summary of the work so far.")
 	equal(s.t, "the turns after /clear", s.story(), []string{"completed start afresh"})
 	equal(s.t, "writers across /clear", s.writers("bed.txt"), []string{"dug: agent@2", "watered: agent@2", "fresh: agent@1"})
+	cleared := slices.ContainsFunc(s.log(), func(snap coursedSnapshot) bool { return slices.ContainsFunc(snap.Events, isClear) })
+	equal(s.t, "log shows the /clear", cleared, true)
 }

@@ -23,12 +23,12 @@ type Adapter struct{}
 // Name implements [agent.Adapter].
 func (Adapter) Name() string { return "gemini-cli" }
 
-// home lies in GEMINI_CLI_HOME, which stands for the user's home folder.
 // Profiles implements [agent.Adapter].
 func (Adapter) Profiles() agent.Profiles {
 	return agent.Profiles{Variable: "GEMINI_CLI_HOME", Transcripts: ".gemini/tmp/*/chats/*"}
 }
 
+// home lies in GEMINI_CLI_HOME, which stands for the user's home folder.
 func home(env agent.Env) string { return filepath.Join(Adapter{}.Profiles().Dir(env), ".gemini") }
 
 // Installed implements [agent.Adapter].
