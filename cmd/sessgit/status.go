@@ -177,10 +177,13 @@ func (in *invocation) printStatus(status statusJSON) {
 	}
 	in.field("Workspace", term.Line(status.Workspace, 0))
 	in.field("Store", term.Line(status.Store, 0)+" "+in.style.Dim("("+size+")"))
-	if status.Session == nil {
-		in.field("Session", "none: nothing is protected until you run sessgit enable, start or run")
-	} else {
+	switch {
+	case status.Session != nil:
 		in.printSessionStatus(status)
+	case len(status.Hooks.Agents) > 0:
+		in.field("Session", "none here: an agent's next prompt starts one")
+	default:
+		in.field("Session", "none: nothing is protected until you run sessgit enable, start or run")
 	}
 	in.printHookStatus(status.Hooks)
 	in.printWatchStatus(status.Watcher)

@@ -61,13 +61,22 @@ func ChangeOf(s *snapshot.Store, snap snapshot.Snapshot) (Change, error) {
 	if snap.InTurn() {
 		return Work(s, before, end), nil
 	}
+	if entersFolder(before, end) {
+		return Between(s, before, before), nil
+	}
 	return Between(s, before, end), nil
+}
+
+// entersFolder reports whether a snapshot only takes in the files of a folder that the
+// agent has gone to. Those that it lacks are not deleted: they are where they were.
+func entersFolder(before, snap snapshot.Snapshot) bool {
+	return snap.Kind == snapshot.Edit && snap.Description != "" && snap.Parent == before.Commit && snap.Session.Cwd != before.Session.Cwd
 }
 
 // Work is [Between] for what somebody did. The first files recorded are where
 // things stood, and nobody's work. What others changed during a turn is not the turn's.
 func Work(s *snapshot.Store, from, to snapshot.Snapshot) Change {
-	if from.Files.IsZero() {
+	if from.Files.IsZero() || entersFolder(from, to) {
 		return Between(s, from, from)
 	}
 	c := Between(s, from, to)

@@ -50,9 +50,25 @@ func (r *Request) Session() (*session.Session, error) {
 		if _, err := r.Snapshots(); err != nil {
 			return nil, err
 		}
-		return nil, problem.New(session.ErrNotFound, "this folder has no current session: name one from sessgit list with -s, or run sessgit start")
+		return nil, r.noCurrent(problem.New(session.ErrNotFound, "this folder has no current session: name one from sessgit list with -s, or run sessgit start"))
 	}
 	return r.Get(id)
+}
+
+// noCurrent says where the folder's last session went, if it went on elsewhere.
+func (r *Request) noCurrent(otherwise error) error {
+	place, err := r.Place()
+	if err != nil {
+		return err
+	}
+	now, err := place.Departed()
+	if err != nil {
+		return err
+	}
+	if now.Exists() {
+		return problem.New(session.ErrNotFound, "this folder has no current session, as its last went on in %s: go there, or name one from sessgit list with -s", now.Root)
+	}
+	return otherwise
 }
 
 // Get returns the session with exactly this id, such as that of a [snapshot.Rev].

@@ -61,6 +61,9 @@ func (r *Request) resolveHere(rev string) (*snapshot.Store, snapshot.Rev, error)
 		return nil, snapshot.Rev{}, err
 	}
 	found, err := snapshots.Resolve(rev, current)
+	if errors.Is(err, session.ErrNotFound) && current == "" && (rev == "" || rev[0] == '@') {
+		err = r.noCurrent(err)
+	}
 	return snapshots, found, err
 }
 

@@ -250,6 +250,22 @@ func (w Workspace) Current() (string, error) {
 	return id, nil
 }
 
+// Departed returns the workspace in which the session last current here has gone on,
+// as when its agent entered a worktree, or the zero value.
+func (w Workspace) Departed() (Workspace, error) {
+	if !w.Exists() {
+		return Workspace{}, nil
+	}
+	id, err := readValue(w.path(currentFile))
+	if err != nil {
+		return Workspace{}, err
+	}
+	if now, err := Of(w.Store, id); err != nil || now.ID != w.ID {
+		return now, err
+	}
+	return Workspace{}, nil
+}
+
 // SetCurrent makes a session the current one.
 func (w Workspace) SetCurrent(session string) error { return writeValue(w.path(currentFile), session) }
 

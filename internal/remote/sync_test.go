@@ -98,14 +98,19 @@ func TestStoppingHereIsNotGoingOn(t *testing.T) {
 }
 
 func TestEnableMayComeBeforeOrAfterAPull(t *testing.T) {
-	for _, order := range [][2]string{{"enable", "pull"}, {"pull", "enable"}} {
-		t.Run(order[0]+" first", func(t *testing.T) {
+	const user, own = "enable claude-code", "enable claude-code --project"
+	for _, order := range [][2]string{{user, "pull"}, {"pull", user}, {own, "pull"}, {"pull", own}} {
+		t.Run(order[0]+", "+order[1], func(t *testing.T) {
 			s, a, b := pair(t)
 			id := a.must("start")
 			a.turn("one", "echo 1 >a")
 			a.must("push", s.URL)
 			for _, command := range order {
-				b.must(map[string][]string{"enable": {"enable", "claude-code", "--project"}, "pull": {"pull", s.URL}}[command]...)
+				if command == "pull" {
+					b.must(command, s.URL)
+				} else {
+					b.must(strings.Fields(command)...)
+				}
 			}
 			const hooks = ".claude/settings.local.json"
 			for _, script := range []string{"true", "echo 2 >a"} {
@@ -114,7 +119,8 @@ func TestEnableMayComeBeforeOrAfterAPull(t *testing.T) {
 				b.must("pull")
 				equal(t, "resumed", b.json("id", "resume"), id)
 				equal(t, "the file", b.files()["a"], a.files()["a"])
-				equal(t, "hooks are kept", strings.Contains(b.files()[hooks], "hook claude-code"), true)
+				equal(t, "hooks are kept", strings.Contains(b.files()[hooks], "hook claude-code"), order[0] == own || order[1] == own)
+				equal(t, "recorded", b.json("hooks.agents.0", "status"), "claude-code")
 			}
 		})
 	}
