@@ -43,6 +43,7 @@ func TestOutputOf(t *testing.T) {
 		chunk + "Process running with session ID 7\nOutput:":                                  {Running: true},
 		"Command: sh -c 'a\nb'\n" + chunk + "Process exited with code 2\nOutput:\nno":         {Text: "no", ExitCode: "2"},
 		"Exit code: -1\nWall time: 1 seconds\nOutput:\nno":                                    {Text: "no", ExitCode: "-1"},
+		"Wall time: 2.6 seconds\naborted by user":                                             {Text: "aborted by user"},
 		`{"output":"no","metadata":{"exit_code":1}}`:                                          {Text: "no", ExitCode: "1"},
 	} {
 		if got := OutputOf(result); got != want {

@@ -33,6 +33,8 @@ func OutputOf(result string) Output {
 		case line == "Output:" && headed:
 			o.Text = rest
 			return o
+		case line == "aborted by user" && headed:
+			return Output{Text: line}
 		case name == "Exit code", strings.HasPrefix(line, "Process exited with code "):
 			o.ExitCode = nonZero(line[strings.LastIndex(line, " ")+1:])
 		case strings.HasPrefix(line, "Process running with session ID "):

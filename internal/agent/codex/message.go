@@ -94,7 +94,8 @@ func framesImage(text string) bool {
 
 // failed reads a result's text, which is the only sign that its call failed.
 func failed(result string) bool {
-	return history.OutputOf(result).ExitCode != "" || agent.HasAnyPrefix(result,
+	out := history.OutputOf(result)
+	return out.ExitCode != "" || out.Text == "aborted by user" || agent.HasAnyPrefix(result,
 		"apply_patch verification failed", "exec_command failed", "write_stdin failed", "failed to parse function arguments", "aborted by user")
 }
 

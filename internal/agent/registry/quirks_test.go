@@ -57,6 +57,8 @@ func TestCodexSearchesNamespacesAndFailures(t *testing.T) {
 		codexItem(`"type":"function_call_output","call_id":"c2","output":"{\"output\":\"no\",\"metadata\":{\"exit_code\":1}}"`),
 		codexItem(`"type":"custom_tool_call","name":"apply_patch","call_id":"c3"`),
 		codexItem(`"type":"custom_tool_call_output","call_id":"c3","output":"apply_patch verification failed: no such line"`),
+		codexItem(`"type":"function_call","name":"exec_command","call_id":"c4"`),
+		codexItem(`"type":"function_call_output","call_id":"c4","output":"Wall time: 2.6 seconds\naborted by user"`),
 		codexItem(`"type":"from_a_later_version"`), rollout("later_too", ""),
 		codexEvent("error", `,"message":"limit"`), codexEvent("task_complete", ""),
 	))
@@ -67,7 +69,7 @@ func TestCodexSearchesNamespacesAndFailures(t *testing.T) {
 			results = append(results, fmt.Sprint(m.Name, " ", m.IsError))
 		}
 	}
-	equal(t, "results", results, []string{"web_search false", "tool_search false", "mcp__orchard__list false", "shell true", "apply_patch true"})
+	equal(t, "results", results, []string{"web_search false", "tool_search false", "mcp__orchard__list false", "shell true", "apply_patch true", "exec_command true"})
 	equal(t, "each call has its result", s.context().Paired().Messages, messages)
 	equal(t, "what was searched for", messages[1].ToolCalls[0].Arguments, `{"type":"search","query":"medlar"}`)
 	equal(t, "status", s.statuses(), []journal.Status{journal.Failed})
