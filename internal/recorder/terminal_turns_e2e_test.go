@@ -101,3 +101,18 @@ func (s sitting) clear() {
 	cleared := slices.ContainsFunc(s.log(), func(snap coursedSnapshot) bool { return slices.ContainsFunc(snap.Events, isClear) })
 	equal(s.t, "log shows the /clear", cleared, true)
 }
+
+func TestE2ETerminalClaudeCodeRewindsItsOwnFiles(t *testing.T) {
+	eachSitting(t, []string{agents.ClaudeCode}, func(t *testing.T, s sitting) {
+		s.ask("only talk")
+		regretted := "write it down ;; WRITE: " + s.dir + "/note.txt"
+		s.ask(regretted)
+		equal(t, "writers", s.writers("note.txt"), []string{"written: agent@2"})
+		s.ui.Rewind(regretted)
+		s.ui.Until("the file has gone", func() bool { return !s.has("note.txt") })
+		s.wantSent(s.ask("think again"), false, "write it down")
+		equal(t, "turns", s.story(), []string{"completed only talk", "completed write it down, dropped", "completed think again"})
+		equal(t, "what the next turn changed", s.MustSessgit(s.dir, "diff", "@3"), "")
+		equal(t, "the dropped turn's file", s.MustSessgit(s.dir, "show", "@2:note.txt"), "written")
+	})
+}

@@ -136,8 +136,8 @@ func (ui *UI) Refuse() {
 	ui.Interrupt()
 }
 
-// Rewind takes the last prompt back in the agent's own way, which leaves the files.
-// Only Claude Code and Codex can.
+// Rewind takes the last prompt back in the agent's own way, which only Claude Code and
+// Codex have. The files stay, but for those that Claude Code's own edit tools wrote.
 func (ui *UI) Rewind(prompt string) {
 	ui.t.Helper()
 	ui.look.rewind(ui)
@@ -151,8 +151,8 @@ func rewindClaudeCode(ui *UI) {
 	ui.Send("/rewind")
 	ui.Await(`❯ \(current\)`)
 	ui.pressUntil(Up, "a prompt is marked", func() bool { return !ui.Shows(`❯ \(current\)`) })
-	ui.pressUntil(Enter, "the kinds of rewind show", func() bool { return ui.Shows(`Restore conversation`) })
-	ui.choose(`❯`, `Restore conversation`)
+	ui.pressUntil(Enter, "the kinds of rewind show", func() bool { return ui.Shows(`1\. Restore`) })
+	ui.choose(`❯`, `Restore (code and )?conversation`)
 }
 
 func rewindCodex(ui *UI) {

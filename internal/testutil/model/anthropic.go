@@ -153,6 +153,9 @@ func (anthropic) write(w http.ResponseWriter, _ *http.Request, q question, a ans
 	for _, command := range a.started {
 		call(q.shellTool, `{"run_in_background":true,"command":`+encode(command)+`}`)
 	}
+	for _, path := range a.written {
+		call("Write", `{"content":"written\n","file_path":`+encode(path)+`}`)
+	}
 	for _, task := range a.tasks {
 		call(q.agentTool, `{"description":"Scripted task","subagent_type":"general-purpose","prompt":`+encode(task)+`}`)
 	}

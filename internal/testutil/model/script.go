@@ -57,6 +57,7 @@ type answer struct {
 	commands []string // for the shell tool
 	tasks    []string // for subagents
 	started  []string // for the shell tool, in the background
+	written  []string // paths for the Write tool
 	usage    Usage
 }
 
@@ -81,14 +82,14 @@ func (q *question) answer(number int) (answer, error) {
 	case q.AfterTool:
 		a.text = fmt.Sprintf("Done %d.", n)
 	default:
-		a.commands, a.started = q.directives("RUN"), q.directives("START")
+		a.commands, a.started, a.written = q.directives("RUN"), q.directives("START"), q.directives("WRITE")
 		if q.agentTool != "" {
 			a.tasks = q.directives("AGENT")
 		}
 	}
 	tokens, tokensErr := q.number("TOKENS", float64(a.usage.Input))
 	a.usage.Input = int64(tokens)
-	if len(a.commands)+len(a.tasks)+len(a.started) > 0 {
+	if len(a.commands)+len(a.tasks)+len(a.started)+len(a.written) > 0 {
 		a.text = ""
 		return a, tokensErr
 	}
@@ -103,7 +104,10 @@ func (q *question) answer(number int) (answer, error) {
 
 // hold is the name under which the answer is to be kept back, if it is.
 func (q *question) hold() string {
-	names, calls := q.directives("HOLD"), len(q.directives("RUN"))+len(q.directives("START"))+len(q.directives("AGENT"))
+	names, calls := q.directives("HOLD"), 0
+	for _, kind := range []string{"RUN", "START", "WRITE", "AGENT"} {
+		calls += len(q.directives(kind))
+	}
 	if q.Aside || len(names) == 0 || q.results != calls {
 		return ""
 	}
