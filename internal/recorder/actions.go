@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"strings"
 	"time"
 
 	"github.com/sessgit/sessgit/internal/agent"
@@ -51,7 +52,8 @@ func (m *mirror) beginFromItem(prompt agent.Item) error {
 	if !taken {
 		start.ID = turnID(prompt.ID)
 	}
-	if m.calls.Paired && m.calls.Unhooked.IsZero() {
+	// No hook precedes a command that the user types, whichever hooks are installed.
+	if (m.calls.Paired || strings.HasPrefix(prompt.Text, "!")) && m.calls.Unhooked.IsZero() {
 		m.calls.Unhooked = prompt.At
 		m.calls.missed = m.calls.missed || prompt.At.IsZero()
 	}
@@ -134,8 +136,8 @@ func (m *mirror) divideAtEnd(status journal.Status, d details) (division, error)
 		return division{}, nil
 	}
 	var cutOff time.Time
-	if status == journal.Interrupted && m.status == journal.Interrupted {
-		cutOff = m.interruptedAt()
+	if status == m.status && (status == journal.Interrupted || !m.calls.Unhooked.IsZero()) {
+		cutOff = m.endedAt()
 	}
 	changes, err := m.divide(cutOff)
 	if d.keepOnlyWork && changes.others.changed && !m.leavesFiles(changes.others) {

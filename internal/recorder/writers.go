@@ -44,6 +44,7 @@ func (m *mirror) divide(cutOff time.Time) (d division, err error) {
 		return d, err
 	}
 	c := m.calls
+	c.Paired = c.Paired || !c.Unhooked.IsZero()
 	m.calls.looked()
 	if !changed {
 		return d, nil
@@ -59,9 +60,9 @@ func (m *mirror) divide(cutOff time.Time) (d division, err error) {
 	for _, path := range paths {
 		claimed := c.names(path) || c.writesAnywhere() && !m.neighbours.name(path)
 		switch {
-		case claimed && !cutOff.IsZero() && m.changedAt(path).After(cutOff):
+		case !cutOff.IsZero() && m.changedAt(path).After(cutOff):
 			d.others.add(path)
-			d.others.doubtful = true // The call that was cut off may have written to it too.
+			d.others.doubtful = d.others.doubtful || claimed // The call that was cut off may have written to it too.
 		case claimed || !c.Unhooked.IsZero() && m.changedAt(path).After(c.Unhooked):
 			d.agent.add(path)
 			d.agent.doubtful = d.agent.doubtful || !c.names(path) && m.neighbours.writeAnywhere()
@@ -87,8 +88,8 @@ func (m *mirror) changedAt(path string) time.Time {
 	}
 }
 
-// interruptedAt is when the transcript says that the user cut the turn off, or zero.
-func (m *mirror) interruptedAt() time.Time {
+// endedAt is when the transcript says that the turn ended, or zero.
+func (m *mirror) endedAt() time.Time {
 	if m.statusAt.Nanosecond() == 0 && !m.statusAt.IsZero() {
 		return m.statusAt.Add(time.Second) // It may have been rounded down.
 	}

@@ -196,6 +196,18 @@ func TestWhatNoHookPrecededIsTheAgents(t *testing.T) {
 	equal(t, "the work of a turn that no hook began", c.work(c.session(), "@2"), []string{"no hook at all"})
 }
 
+func TestATypedCommandOwnsOnlyWhatChangedWhileItRan(t *testing.T) {
+	c := newWorld(t).claude()
+	c.turn(1, "a")
+	c.fileAt("before", "mine", -time.Minute)
+	c.promptID = "typed"
+	c.user("<bash-input>touch made</bash-input>")
+	c.fileAt("made", "", time.Minute)
+	c.user("<bash-stdout></bash-stdout><bash-stderr></bash-stderr>")
+	c.stop("a2")
+	equal(t, "the command's work", c.work(c.session(), "@2"), []string{"made"})
+}
+
 func TestTwoAgentsAtOnce(t *testing.T) {
 	w := newWorld(t)
 	one, two := w.claude(), w.claude()
