@@ -35,16 +35,17 @@ export CLAUDE_CONFIG_DIR=/nonexistent/work
 echo '{"hook_event_name":"UserPromptSubmit","session_id":"n","prompt":"Hi"}' | sessgit hook claude-code
 `
 
-func writeDesk(t *testing.T, archive string) {
+// writeDesk packs the stores and the folders that a script leaves.
+func writeDesk(t *testing.T, archive, script string, folders ...string) {
 	if _, err := os.Stat(archive); err == nil {
 		t.Fatalf("%s exists, and a released store never changes", archive)
 	}
 	h := testutil.NewHome(t)
 	h.Setenv(t)
 	h.PrependPath(filepath.Dir(testutil.Binary(t)))
-	h.MustRun(h.Command(h.Mkdir("project"), "sh", "-ec", deskScript))
+	h.MustRun(h.Command(h.Mkdir("project"), "sh", "-ec", script))
 	must(0, os.Rename(must(project.DataDir()), filepath.Join(h.Temp, "data")))
-	h.MustRun(h.Command(h.Temp, "tar", "czf", archive, "--numeric-owner", "data", "project", "copy", "agent"))
+	h.MustRun(h.Command(h.Temp, "tar", append([]string{"czf", archive, "--numeric-owner", "data", "project"}, folders...)...))
 }
 
 // unpackDesk returns a home with an archive's stores, and its project. Folders without a
@@ -67,7 +68,9 @@ func unpackDesk(t *testing.T, archive string) (h *testutil.Home, dir string) {
 
 func TestWorkspacesOfEveryReleaseGoOnWhereTheyStood(t *testing.T) {
 	if *newDesk != "" {
-		t.Run("write", func(t *testing.T) { writeDesk(t, must(filepath.Abs("testdata/desk-"+*newDesk+".tar.gz"))) })
+		t.Run("write", func(t *testing.T) {
+			writeDesk(t, must(filepath.Abs("testdata/desk-"+*newDesk+".tar.gz")), deskScript, "copy", "agent")
+		})
 	}
 	archives := must(filepath.Glob(must(filepath.Abs("testdata/desk-*.tar.gz"))))
 	if len(archives) == 0 {
