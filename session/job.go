@@ -6,6 +6,7 @@ import (
 
 	"github.com/sessgit/sessgit/internal/history"
 	"github.com/sessgit/sessgit/internal/term"
+	"github.com/sessgit/sessgit/internal/workspace"
 	"github.com/sessgit/sessgit/repo"
 	"github.com/sessgit/sessgit/snapshot"
 )
@@ -50,8 +51,8 @@ type restoreJob struct {
 	mergeOp string // the caller's name for a merge
 	merge   func(b *repo.Batch, current snapshot.Files) (snapshot.Files, error)
 
-	// What the restore that is being undone created, and the folders whose modes it changed.
-	made, modes []string
+	undone workspace.Steps // of the restore that an undo reverses
+	modes  []string        // the folders among them that need only their modes back
 }
 
 func (job restoreJob) resumes() bool { return job.kind == resuming || job.kind == forking }

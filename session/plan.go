@@ -101,6 +101,11 @@ func (tx *Tx) planFiles(ctx context.Context, job restoreJob) (*workspace.Plan, e
 		}
 		return nil, err
 	}
-	o := workspace.PlanOptions{Paths: job.Paths, Modes: job.modes, Made: job.made}
-	return tx.files.Plan(ctx, tx.writer.Batch().Repo(), tx.capture, workspace.Files(job.target.Files), o)
+	o := workspace.PlanOptions{Paths: job.Paths, Modes: job.modes, Made: job.undone.Created()}
+	plan, err := tx.files.Plan(ctx, tx.writer.Batch().Repo(), tx.capture, workspace.Files(job.target.Files), o)
+	if err == nil && job.kind == undoing {
+		// A file that the restore merely hid from snapshots keeps its later changes, like any other.
+		plan.Kept = job.undone.Concerning(plan.Kept)
+	}
+	return plan, err
 }

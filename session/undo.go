@@ -51,7 +51,7 @@ func (tx *Tx) aimUndo(ctx context.Context, job restoreJob) (restoreJob, error) {
 			return job, err
 		}
 	}
-	job.made, job.ChatOnly = steps.Created(), false
+	job.undone, job.ChatOnly = steps, false
 	if current != last.result.Files || tx.isScoped() {
 		job.Paths, err = tx.capture.Touched(tx.writer.Batch().Repo(), steps, workspace.Files(last.before.Files), workspace.Files(last.result.Files))
 		job.modes = tx.capture.Remoded(steps)

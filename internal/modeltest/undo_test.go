@@ -95,7 +95,8 @@ func (w *world) checkInterrupted(c *commit, m *machine) {
 	for _, path := range paths(c.files, c.parent.files) {
 		written := func(cut cut) bool { return cut.after[path].sameBytes(c.files[path]) }
 		known := func(f *folder) bool { return slices.ContainsFunc(f.cuts, written) }
-		if c.files[path] != c.parent.files[path] && c.files[path].hasBytes() && !slices.ContainsFunc(m.folders, known) {
+		// An empty file may be what a power cut left of the restore's.
+		if c.files[path] != c.parent.files[path] && c.files[path].content != "" && !slices.ContainsFunc(m.folders, known) {
 			w.Fatalf("%v has %v at %s, which no restore wrote", c, c.files[path], path)
 		}
 	}

@@ -98,6 +98,16 @@ func (steps Steps) Without(paths []string) Steps {
 	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool { return !s.Folder && chosen.meets(string(s.Path)) })
 }
 
+// Concerning returns those of some paths at, above or below which there is a step.
+func (steps Steps) Concerning(list []Skipped) []Skipped {
+	var paths []string
+	for _, s := range steps {
+		paths = append(paths, string(s.Path))
+	}
+	written := newPathSet(paths)
+	return slices.DeleteFunc(list, func(s Skipped) bool { return !written.meets(s.Path) })
+}
+
 // Created lists the files and folders that were not there before.
 func (steps Steps) Created() (paths []string) {
 	for _, s := range steps {
