@@ -50,6 +50,16 @@ func TestEventsOfOtherProcessesArePrintedAndPublished(t *testing.T) {
 	}()
 
 	home.MustSessgit(dir, "start", "--id", "s", "--title", "T")
+	// Changes that come between two looks make one event, so each waits for the last.
+	lines := json.NewDecoder(stdout)
+	next := func() session.EventType {
+		var event session.Event
+		check(lines.Decode(&event))
+		return event.Type
+	}
+	types := []session.EventType{next()}
+	home.MustSessgit(dir, "snapshot")
+	types = append(types, next())
 	for len(received) == 0 && ctx.Err() == nil { // A subscriber misses what comes before it has joined.
 		home.MustSessgit(dir, "snapshot")
 		time.Sleep(50 * time.Millisecond)
@@ -67,11 +77,8 @@ func TestEventsOfOtherProcessesArePrintedAndPublished(t *testing.T) {
 	if len(topics) < 2 || topics[0] != "session.update s T" || topics[len(topics)-1] != "session.deleted s T" {
 		t.Fatalf("the subscriber got %q", topics)
 	}
-	var types []session.EventType
-	for lines := json.NewDecoder(stdout); len(types) == 0 || types[len(types)-1] != session.Deleted; {
-		var event session.Event
-		check(lines.Decode(&event))
-		types = append(types, event.Type)
+	for types[len(types)-1] != session.Deleted {
+		types = append(types, next())
 	}
 	if types[0] != session.Created || types[1] != session.Updated {
 		t.Fatalf("it printed %q", types)

@@ -78,7 +78,9 @@ func diskAfterUndo(o *outcome, earlier []cut, got tree) tree {
 	for _, path := range paths(got, want) {
 		e := want[path]
 		for _, c := range slices.Backward(earlier) {
-			if c.session == o.session && e != got[path] && e == c.after[path] {
+			// Nor can a folder that the user made be told from one that the cut call was about to make.
+			asLeft := e == c.after[path] || e.kind == directory && c.after[path].kind == absent && c.before[path].hasBytes()
+			if c.session == o.session && e != got[path] && asLeft {
 				e = c.before[path]
 			}
 		}
