@@ -81,7 +81,7 @@ func TestE2EAgentsRunTheHooksAndResumeAPrefix(t *testing.T) {
 			equal(t, "event", []string{e.NativeID, e.Dir}, []string{first.NativeID, source})
 			counts[e.Kind]++
 		}
-		equal(t, "events", counts, map[agent.EventKind]int{agent.SessionStart: 3, agent.Prompt: 3, agent.AfterTool: 2, agent.TurnEnd: 3, agent.SessionEnd: 3})
+		equal(t, "events", counts, map[agent.EventKind]int{agent.SessionStart: 3, agent.Prompt: 3, agent.BeforeTool: 2, agent.AfterTool: 2, agent.TurnEnd: 3, agent.SessionEnd: 3})
 
 		original := text(first.Path)
 		prefix := original[:s.turns[1].cut]
