@@ -226,18 +226,25 @@ func (tx *Tx) noteCaptures() error {
 		err = errors.Join(err, tx.makeCurrent())
 	}
 	tx.captured = nil
+	err = errors.Join(err, tx.saveCache())
+	// This comes last: until then, files that a power cut empties count as the restore's.
 	if tx.ownsIntent {
 		tx.ownsIntent = false
 		err = errors.Join(err, tx.place.PutAway(tx.state().ID))
 	}
+	return err
+}
+
+// saveCache saves the stat cache, if the newest snapshot has the capture's files.
+func (tx *Tx) saveCache() error {
 	if tx.capture == nil || tx.capture == tx.saved || tx.found != tx.tip().Files || tx.isScoped() {
-		return err
+		return nil
 	}
 	tx.saved = tx.capture
 	for _, skipped := range tx.capture.NewlySkipped {
 		tx.store.warn("%q is not recorded: %s", skipped.Path, skipped.Reason)
 	}
-	err = errors.Join(err, tx.capture.Save(anchorOf(tx.tip())))
+	err := tx.capture.Save(anchorOf(tx.tip()))
 	// A watcher starts from the saved cache.
 	if watch.Supported && tx.wantsWatcher && tx.store.startWatcher != nil && !tx.watchSite().Running() {
 		tx.store.startWatcher(tx.place.Root)
