@@ -66,6 +66,20 @@ func readIndex(dir string) (index, error) {
 	return x, nil
 }
 
+// lockIndex reads an index in order to change it. Without an error, the caller releases the lock.
+func lockIndex(ctx context.Context, dir string) (index, *disk.Lock, error) {
+	lock, err := disk.Acquire(ctx, filepath.Join(dir, indexLock), disk.Exclusive, layout.LockWait)
+	if err != nil {
+		return nil, nil, err
+	}
+	x, err := readIndex(dir)
+	if err != nil {
+		lock.Release()
+		return nil, nil, err
+	}
+	return x, lock, nil
+}
+
 // parseEntry reads "STORE ID INODE BIRTH ROOT", with the root quoted.
 func parseEntry(dir, line string) (entry, bool) {
 	words := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 5)
@@ -191,15 +205,11 @@ func (w Workspace) list(ctx context.Context, moved bool) error {
 	if x, err := readIndex(dir); err != nil || !moved && slices.Contains(x, now) {
 		return err
 	}
-	lock, err := disk.Acquire(ctx, filepath.Join(dir, indexLock), disk.Exclusive, layout.LockWait)
+	x, lock, err := lockIndex(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	x, err := readIndex(dir)
-	if err != nil {
-		return err
-	}
 	place := slices.IndexFunc(x, func(e entry) bool { return e.Store == w.Store && e.ID == w.ID })
 	if place < 0 {
 		place = len(x)
@@ -237,15 +247,11 @@ func ForgetDropped(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lock, err := disk.Acquire(ctx, filepath.Join(dir, indexLock), disk.Exclusive, layout.LockWait)
+	x, lock, err := lockIndex(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	x, err := readIndex(dir)
-	if err != nil {
-		return err
-	}
 	if err := x.write(dir); err != nil {
 		return err
 	}

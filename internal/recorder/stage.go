@@ -57,10 +57,7 @@ func (m *mirror) moveLeaf(to string) error {
 
 // stage makes a snapshot that holds the transcript up to an offset.
 func (m *mirror) stage(facts snapshot.Facts, upTo int64, files fileSource) error {
-	if err := m.copyBytes(upTo); err != nil {
-		return err
-	}
-	if err := m.saveProgress(); err != nil {
+	if err := m.takeTranscript(upTo); err != nil {
 		return err
 	}
 	return m.commit(facts, files)
@@ -68,14 +65,19 @@ func (m *mirror) stage(facts snapshot.Facts, upTo int64, files fileSource) error
 
 // stagePaths is [mirror.stage] with the changes to some of the workspace's files, or with nil all.
 func (m *mirror) stagePaths(facts snapshot.Facts, upTo int64, paths []string) error {
-	if err := m.copyBytes(upTo); err != nil {
-		return err
-	}
-	if err := m.saveProgress(); err != nil {
+	if err := m.takeTranscript(upTo); err != nil {
 		return err
 	}
 	m.unstaged = none
 	return m.files().Snapshot(m.ctx, facts, paths)
+}
+
+// takeTranscript gives the next snapshot the transcript up to an offset, and the cursor.
+func (m *mirror) takeTranscript(upTo int64) error {
+	if err := m.copyBytes(upTo); err != nil {
+		return err
+	}
+	return m.saveProgress()
 }
 
 func (m *mirror) commit(facts snapshot.Facts, files fileSource) error {
